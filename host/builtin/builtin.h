@@ -1,0 +1,46 @@
+/* The library's own kernels: compiled on first use, then found by an integer key. */
+#ifndef HK_BUILTIN_BUILTIN_H
+#define HK_BUILTIN_BUILTIN_H
+
+#include <hotkiln/launch.h>
+
+enum { HK_MAX_SETTINGS = 8 };
+
+/* The values of a family's macros. Together they are the cache key. */
+typedef struct hk_variant {
+    uint8_t settings[HK_MAX_SETTINGS];
+} hk_variant;
+
+/* One kernel in one file of kernel_src/, specialised by macros. */
+typedef struct hk_family {
+    const char *file;
+    const char *kernel;
+    const char *macros[HK_MAX_SETTINGS];
+} hk_family;
+
+hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const hk_target *target,
+                             hk_program **program);
+
+/* The kernel is borrowed from the device. */
+hk_status hk_builtin_kernel(hk_device *device, const hk_family *family, hk_variant variant,
+                            hk_kernel **kernel);
+
+typedef struct hk_geometry {
+    int64_t blocks;
+    int64_t threads;
+    uint64_t shared;
+} hk_geometry;
+
+hk_status hk_builtin_launch(hk_stream *stream, const hk_family *family, hk_variant variant,
+                            hk_geometry geometry, const hk_arg *args, size_t arg_count);
+
+/* The last two arguments of a launch. */
+#define HK_ARGS(...)                                                                               \
+    (const hk_arg[]){__VA_ARGS__}, sizeof((const hk_arg[]){__VA_ARGS__}) / sizeof(hk_arg)
+
+static inline int64_t hk_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t hk_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t hk_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+static inline int64_t hk_round_up(int64_t a, int64_t b) { return hk_ceil_div(a, b) * b; }
+
+#endif

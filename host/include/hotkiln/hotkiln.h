@@ -1,0 +1,16 @@
+/* The whole public API. */
+#ifndef HOTKILN_HOTKILN_H
+#define HOTKILN_HOTKILN_H
+
+#include <hotkiln/array.h>
+#include <hotkiln/device.h>
+#include <hotkiln/dtype.h>
+#include <hotkiln/knn.h>
+#include <hotkiln/launch.h>
+#include <hotkiln/memory.h>
+#include <hotkiln/module.h>
+#include <hotkiln/program.h>
+#include <hotkiln/status.h>
+#include <hotkiln/stream.h>
+
+#endif

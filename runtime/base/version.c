@@ -1,0 +1,3 @@
+#include <hotkiln/status.h>
+
+const char *hk_version(void) { return HK_VERSION; }

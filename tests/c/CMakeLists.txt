@@ -1,0 +1,15 @@
+# Each test_*.c is one program. A folder that needs more than that has an extra.cmake.
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS tests)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  target_include_directories(${name} PRIVATE . ${private_includes})
+  target_link_libraries(${name} PRIVATE hotkiln::hotkiln_static)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()
+
+file(GLOB_RECURSE extras CONFIGURE_DEPENDS extra.cmake)
+foreach(extra IN LISTS extras)
+  include("${extra}")
+endforeach()
