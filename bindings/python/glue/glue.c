@@ -1,0 +1,19 @@
+#include "methods.h"
+
+#include "glue.h"
+
+bool hk_python_attach(void) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *module = PyImport_ImportModule("hotkiln._native");
+    bool attached =
+        module && hk_python_add_callbacks(module) == 0 && hk_python_add_exchange(module) == 0;
+    Py_XDECREF(module);
+    if (!attached) PyErr_WriteUnraisable(NULL);
+    PyGILState_Release(gil);
+    return attached;
+}
+
+hk_status hk_python_launch(hk_kernel *kernel, hk_stream *stream, const void *options,
+                           const void *args, size_t arg_count) {
+    return hk_kernel_launch(kernel, stream, options, args, arg_count);
+}

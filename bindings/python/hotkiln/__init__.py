@@ -1,0 +1,59 @@
+"""CUDA kernels compiled at run time, for the GPU that is there or for the CPU device."""
+
+from ._array import Array
+from ._creation import (
+    asarray,
+    empty,
+    empty_like,
+    from_dlpack,
+    full,
+    full_like,
+    ones,
+    ones_like,
+    zeros,
+    zeros_like,
+)
+from ._device import Device, Event, MemoryStats, Stream, devices, synchronize
+from ._dtypes import bfloat16
+from ._errors import CompileError, DeviceError, Error, KernelFault, OutOfMemoryError
+from ._ffi import VERSION as _VERSION
+from ._kernel import Kernel
+from ._knn import Index, knn
+from ._module import Module
+
+__version__ = _VERSION
+
+__all__ = [
+    "Array",
+    "CompileError",
+    "Device",
+    "DeviceError",
+    "Error",
+    "Event",
+    "Index",
+    "Kernel",
+    "KernelFault",
+    "MemoryStats",
+    "Module",
+    "OutOfMemoryError",
+    "Stream",
+    "asarray",
+    "bfloat16",
+    "devices",
+    "empty",
+    "empty_like",
+    "from_dlpack",
+    "full",
+    "full_like",
+    "knn",
+    "ones",
+    "ones_like",
+    "synchronize",
+    "zeros",
+    "zeros_like",
+]
+
+# Tracebacks, help() and pickles then show the public names.
+for _name in __all__:
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,346 @@
+"""The array class, and moving its data to and from the host."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _dtypes
+from ._device import Device, Stream, device_of
+from ._dtypes import CODES, DTYPES, DType, HostArray, bfloat16, is_record, name_of
+from ._ffi import CData, ProcessLocal, address_of, check, create, ffi, integer, lib, native
+
+MEMORY_KINDS = {
+    "device": lib.HK_MEMORY_DEVICE,
+    "pinned": lib.HK_MEMORY_PINNED,
+    "managed": lib.HK_MEMORY_MANAGED,
+}
+_MEMORY_NAMES = {code: name for name, code in MEMORY_KINDS.items()}
+
+DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_HOST, DLPACK_CUDA_MANAGED = 1, 2, 3, 13
+LEGACY_STREAM = 1  # what DLPack and the CUDA Array Interface call the default stream
+
+_MAX_ELEMENTS_IN_REPR = 1000
+
+
+class Array(ProcessLocal):
+    """An n-dimensional array on a device. Make one with asarray, empty, zeros, ones or full."""
+
+    # To the C library, an array of records is bytes with one more dimension.
+    __slots__ = ("_argument", "_device", "_dtype", "_handle", "_info", "_ndim")
+    _argument: bytes
+    _device: Device
+    _dtype: DType
+    _handle: CData
+    _info: CData
+    _ndim: int
+    _instead_of_pickling = "pickle array.numpy(), and call hotkiln.asarray on the other side"
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("make an Array with hotkiln.asarray, empty, zeros, ones or full")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._info.shape[0 : self._ndim]) if self._ndim else ()
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes."""
+        return tuple(self._info.strides[0 : self._ndim]) if self._ndim else ()
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def ndim(self) -> int:
+        return self._ndim
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return self._dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self._dtype.itemsize
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    @property
+    def memory(self) -> str:
+        """One of "device", "pinned" and "managed"."""
+        return _MEMORY_NAMES[lib.hk_buffer_kind(self._info.buffer)]
+
+    @property
+    def address(self) -> int:
+        """Of the first element. Work that uses it is not ordered with other work on the array."""
+        return int(self._info.address)
+
+    @property
+    def contiguous(self) -> bool:
+        """Whether the elements lie in C order with no gaps, as a kernel's pointer needs them."""
+        return bool(self._info.contiguous)
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self._info.read_only)
+
+    def __len__(self) -> int:
+        if not self._ndim:
+            raise TypeError("a 0-dimensional array has no len()")
+        return int(self._info.shape[0])
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"an array of {self.size} elements has no truth value")
+        return bool(self._values())
+
+    def __repr__(self) -> str:
+        details = f"shape={self.shape}, dtype={name_of(self._dtype)}, device='{self._device}'"
+        if self.size > _MAX_ELEMENTS_IN_REPR:
+            return f"Array(..., {details})"
+        return (
+            f"Array({np.array2string(self._values(), separator=', ', prefix='Array(')}, {details})"
+        )
+
+    def _values(self) -> HostArray:
+        return (self.astype(np.float32) if self._dtype == bfloat16 else self).numpy()
+
+    def numpy(self, *, out: HostArray | None = None, copy: bool = True) -> HostArray:
+        """Waits for the array, and copies it to a new NumPy array or into `out`.
+
+        `copy=False` gives a view instead, which only pinned and managed memory can.
+        """
+        if not copy:
+            if out is not None:
+                raise ValueError("out= needs a copy, so it cannot go with copy=False")
+            return self._host_view()
+        if out is None:
+            out = np.empty(self.shape, self._dtype)
+        else:
+            self._check_output(out)
+        stream = self._device._current.stream
+        check(lib.hk_array_to_host(stream._handle, self._handle, out.nbytes, host_pointer(out)))
+        return out
+
+    def _check_output(self, out: HostArray) -> None:
+        if not isinstance(out, np.ndarray) or out.dtype != self._dtype:
+            raise TypeError(f"out must be a NumPy array of {name_of(self._dtype)}")
+        if out.shape != self.shape:
+            raise ValueError(f"out has the shape {out.shape}, and the array {self.shape}")
+        if not (out.flags.c_contiguous and out.flags.writeable):
+            raise ValueError("out must be writable, and contiguous in C order")
+
+    def _host_view(self) -> HostArray:
+        if self.memory == "device":
+            raise ValueError(
+                "the host cannot see device memory without a copy: "
+                "make the array with memory='pinned' or memory='managed'"
+            )
+        check(lib.hk_buffer_synchronize(self._info.buffer))
+        if self.size == 0:
+            return np.empty(self.shape, self._dtype)
+        return np.asarray(_HostView(self)).view(self._dtype)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
+        if dtype is None or np.dtype(dtype) == self._dtype:
+            return self.numpy(copy=copy is not False)
+        if copy is False:
+            raise ValueError("a change of dtype needs a copy")
+        return self._values().astype(dtype, copy=False)
+
+    def copy(self) -> Array:
+        """A contiguous, writable copy in device memory."""
+        return self.astype(self._dtype)
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> Array:
+        return self.copy()
+
+    def astype(self, dtype: Any, /, *, copy: bool = True) -> Array:
+        """Converts as NumPy does. With `copy=False`, an array of that dtype is not copied."""
+        dtype = _dtypes.normalise(dtype)
+        if dtype == self._dtype and not copy:
+            return self
+        require_convertible(self._dtype, dtype)
+        stream = self._device._current.stream
+        code = CODES.get(dtype, lib.HK_UINT8)
+        return make_array(dtype, lib.hk_array_astype, stream._handle, self._handle, code, True)
+
+    def assign(self, source: Any) -> None:
+        """Overwrites the elements, converting as astype does.
+
+        `source` is a device array of the same shape, or host data that broadcasts to it.
+        """
+        from ._interop import Borrowed  # that module needs this one
+
+        if self.read_only:
+            raise ValueError("the array is read-only: copy() gives a writable one")
+        stream = self._device._current.stream
+        with Borrowed(stream) as borrowed:
+            source = borrowed.take(source)
+            if not isinstance(source, Array):
+                host = np.broadcast_to(host_data(source, self._dtype), self.shape)
+                if self.contiguous and host.dtype == self._dtype and host.flags.c_contiguous:
+                    self._upload(stream, host)
+                    return
+                source = upload(stream, host)
+            require_convertible(source._dtype, self._dtype)
+            check(lib.hk_array_assign(stream._handle, self._handle, source._handle))
+
+    def _upload(self, stream: Stream, host: HostArray) -> None:
+        buffer = self._info.buffer
+        offset = self._info.address - lib.hk_buffer_address(buffer)
+        check(lib.hk_buffer_upload(stream._handle, buffer, offset, host_pointer(host), host.nbytes))
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self._device.kind == "cpu":
+            return DLPACK_CPU, 0
+        if self.memory == "pinned":
+            return DLPACK_CUDA_HOST, 0
+        kind = DLPACK_CUDA_MANAGED if self.memory == "managed" else DLPACK_CUDA
+        return kind, self._device.ordinal
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if is_record(self._dtype):
+            raise BufferError("DLPack cannot describe records")
+        versioned = max_version is not None and max_version[0] >= 1
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            if dl_device[0] != DLPACK_CPU or copy is False:
+                raise BufferError(
+                    f"an array on {self._device} cannot go to the DLPack device {dl_device}"
+                    + (" without a copy" if copy is False else "")
+                )
+            host: Any = self.numpy()
+            return host.__dlpack__(max_version=max_version) if _NUMPY_2_1 else host.__dlpack__()
+        consumer = LEGACY_STREAM if stream is None else integer(stream, "stream")
+        if consumer < -1:
+            raise ValueError(f"stream must be a CUstream or -1, not {consumer}")
+        exported = self.copy() if copy else self
+        status, capsule = native.to_capsule(address_of(exported._handle), consumer, versioned)
+        try:
+            check(status)
+        except (TypeError, ValueError) as error:
+            raise BufferError(str(error)) from None
+        return capsule
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self._device.kind != "gpu":
+            raise AttributeError("an array on the CPU device has no __cuda_array_interface__")
+        if self._dtype == bfloat16:
+            raise AttributeError("__cuda_array_interface__ cannot describe bfloat16: use DLPack")
+        # The default stream outlives any consumer, and serves those that ignore "stream" too.
+        stream = self._device._default_stream
+        access = lib.HK_ACCESS_READ if self.read_only else lib.HK_ACCESS_WRITE
+        check(lib.hk_buffer_use(self._info.buffer, stream._handle, access))
+        return {
+            "version": 3,
+            "shape": self.shape,
+            "strides": None if self.contiguous else self.strides,
+            "typestr": self._dtype.str,
+            "descr": self._dtype.descr,
+            "data": (self.address if self.size else 0, self.read_only),
+            "stream": LEGACY_STREAM,
+        }
+
+
+_NUMPY_2_1 = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 1)
+
+
+class _HostView:
+    """Shows NumPy an array's memory as opaque elements, and keeps the array alive for it."""
+
+    def __init__(self, array: Array) -> None:
+        self._array = array
+        self.__array_interface__ = {
+            "version": 3,
+            "shape": array.shape,
+            "strides": array.strides,
+            "typestr": f"|V{array.itemsize}",
+            "data": (array.address, array.read_only),
+        }
+
+
+def adopt(handle: CData, dtype: DType | None = None) -> Array:
+    """The Array for a handle that has its finaliser. Only records need `dtype`."""
+    array = object.__new__(Array)
+    array._handle = handle
+    array._info = info = lib.hk_array_get_info(handle)
+    array._device = device_of(info.device)
+    array._dtype = DTYPES[info.dtype] if dtype is None else dtype
+    array._ndim = info.ndim
+    argument = lib.hk_arg_array(handle)
+    if is_record(array._dtype):
+        array._ndim -= 1
+        argument.dtype = lib.HK_VOID
+        argument.layout = _dtypes.layout_of(array._dtype)
+    array._argument = ffi.buffer(ffi.addressof(argument))[:]
+    return array
+
+
+def make_array(dtype: DType, function: Callable[..., int], *args: object) -> Array:
+    return adopt(create("array", function, *args), dtype)
+
+
+def describe(
+    dtype: DType, shape: Sequence[int], strides: Sequence[int] | None = None
+) -> tuple[int, int, Sequence[int], CData]:
+    """The dtype, ndim, shape and strides parameters of the C functions."""
+    if is_record(dtype):
+        shape = (*shape, dtype.itemsize)
+        strides = None if strides is None else (*strides, 1)
+    return CODES.get(dtype, lib.HK_UINT8), len(shape), shape, strides or ffi.NULL
+
+
+def require_convertible(source: DType, target: DType) -> None:
+    if source != target and (is_record(source) or is_record(target)):
+        raise TypeError(f"cannot convert {name_of(source)} to {name_of(target)} on the device")
+
+
+def host_pointer(host: HostArray) -> CData:
+    return ffi.cast("void *", host.__array_interface__["data"][0])
+
+
+def host_data(source: Any, dtype: DType | None = None) -> HostArray:
+    """`source` as a NumPy array that the device can take.
+
+    It has `dtype`, unless the conversion is from or to bfloat16, which only the device can do.
+    """
+    if isinstance(source, np.ma.MaskedArray if "numpy.ma" in sys.modules else ()):
+        raise TypeError("a masked array would lose its mask: pass array.filled(value)")
+    if hasattr(source, "dtype") or dtype is None or dtype == bfloat16:
+        host: HostArray = np.asarray(source)
+    else:
+        host = np.asarray(source, dtype)
+    if _dtypes.is_foreign_bfloat16(host.dtype):
+        return host.view(bfloat16)
+    if dtype is None or bfloat16 in (dtype, host.dtype):
+        dtype = _dtypes.normalise(host.dtype)
+    return host.astype(dtype, copy=False)
+
+
+def upload(stream: Stream, host: HostArray) -> Array:
+    """A device copy of what host_data returned."""
+    layout = describe(host.dtype, host.shape, host.strides)
+    return make_array(
+        host.dtype, lib.hk_array_from_host, stream._handle, host_pointer(host), *layout
+    )

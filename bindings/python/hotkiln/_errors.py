@@ -1,0 +1,41 @@
+"""The exception classes. Bad arguments raise Python's own TypeError, ValueError or IndexError."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """The base class of hotkiln's exceptions."""
+
+
+class CompileError(Error):
+    """A source does not compile, link or load."""
+
+    @property
+    def log(self) -> str:
+        """The compiler's whole output, with the file, line and source text of each error."""
+        return str(self)
+
+
+class KernelFault(Error):
+    """A kernel failed while it ran. What the device cannot tell is None."""
+
+    kernel: str | None = None
+    file: str | None = None
+    line: int | None = None
+    thread: tuple[int, ...] | None = None
+    block: tuple[int, ...] | None = None
+
+
+class DeviceError(Error):
+    """The driver, the compiler or the device cannot be used."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """An allocation failed. The device still works."""
+
+
+class UnknownNameError(KeyError, ValueError):
+    """A module has no kernel or global of that name."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would quote the message

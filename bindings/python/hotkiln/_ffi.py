@@ -1,0 +1,176 @@
+"""The C library: statuses become exceptions, handles get finalisers, messages reach the user."""
+
+from __future__ import annotations
+
+import operator
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, Generic, NoReturn, SupportsIndex, TypeAlias, TypeVar, cast
+
+from . import _native
+from ._errors import CompileError, DeviceError, KernelFault, OutOfMemoryError, UnknownNameError
+
+CData: TypeAlias = Any
+T = TypeVar("T")
+
+native = _native
+ffi = native.ffi
+lib = native.lib
+if not lib.hk_python_attach():
+    raise ImportError("hotkiln's extension module could not be set up")
+messages = native.messages
+
+_EXCEPTIONS: dict[int, type[BaseException]] = {
+    lib.HK_ERROR_VALUE: ValueError,
+    lib.HK_ERROR_TYPE: TypeError,
+    lib.HK_ERROR_INDEX: IndexError,
+    lib.HK_ERROR_NOT_FOUND: UnknownNameError,
+    lib.HK_ERROR_FILE: OSError,
+    lib.HK_ERROR_COMPILE: CompileError,
+    lib.HK_ERROR_KERNEL_FAULT: KernelFault,
+    lib.HK_ERROR_OUT_OF_MEMORY: OutOfMemoryError,
+    lib.HK_ERROR_INTERRUPTED: KeyboardInterrupt,
+}
+
+
+def decode(text: CData) -> str:
+    return str(ffi.string(text), "utf-8", "replace")
+
+
+VERSION = decode(lib.hk_version())
+
+
+def encode(text: str | bytes, what: str) -> bytes:
+    if not isinstance(text, (str, bytes)):
+        raise TypeError(f"{what} must be a string, not {type(text).__name__}")
+    encoded = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
+    if b"\0" in encoded:
+        raise ValueError(f"{what} must not contain a NUL character")
+    return encoded
+
+
+def integer(value: SupportsIndex, what: str, *, bits: int = 64, signed: bool = True) -> int:
+    """`value`, if a C integer of that size holds it."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{what} must be an integer, not {type(value).__name__}") from None
+    if number < 0 and not signed:
+        raise ValueError(f"{what} must not be negative")
+    if not -(1 << bits - 1) <= number < 1 << bits - 1:
+        raise ValueError(f"{what} does not fit in {bits} bits")
+    return number
+
+
+def address_of(pointer: CData) -> int:
+    return int(ffi.cast("uintptr_t", pointer))
+
+
+def check(status: int) -> None:
+    """Ends a C call: passes on what it printed or logged, and raises if it failed."""
+    if status:
+        _fail(status)
+    if messages:
+        _deliver_messages()
+
+
+def fetch(ctype: str, function: Callable[..., int], *args: object) -> Any:
+    """Calls a function whose last parameter is an output of type `ctype`, and returns that."""
+    output = ffi.new(ctype + "*")
+    check(function(*args, output))
+    return output[0]
+
+
+def create(kind: str, function: Callable[..., int], *args: object) -> CData:
+    """Calls a function that makes an hk_<kind>. The handle is released when it is collected."""
+    output = ffi.new(f"hk_{kind} **")
+    status = function(*args, output)
+    handle = own(kind, output[0])
+    check(status)
+    return handle
+
+
+def own(kind: str, handle: CData) -> CData:
+    return ffi.gc(handle, getattr(lib, f"hk_{kind}_release"))
+
+
+class CField(Generic[T]):
+    """A read-only attribute: the field of the same name in the C struct `self._properties`."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return cast(T, self)
+        value = getattr(instance._properties, self._name)
+        return cast(T, value if isinstance(value, int) else tuple(value))
+
+
+class ProcessLocal:
+    """An object that holds a C handle, which means nothing to another process."""
+
+    __slots__ = ("__weakref__",)
+    _instead_of_pickling = "make it again in the other process"
+
+    def __reduce__(self) -> NoReturn:
+        name = type(self).__name__
+        raise TypeError(f"hotkiln.{name} cannot be pickled or copied: {self._instead_of_pickling}")
+
+
+_searched_folders: set[str] = set()
+
+
+def prepare_library() -> None:
+    """Installs the callbacks, and points to the `nvidia` wheels that are on sys.path by now."""
+    native.install_callbacks(threading.main_thread().ident or 0)
+    for entry in sys.path:
+        if not isinstance(entry, str):
+            continue
+        folder = os.path.join(entry, "nvidia")
+        if folder not in _searched_folders and os.path.isdir(folder):
+            check(lib.hk_compiler_add_search_dir(os.fsencode(os.path.abspath(folder))))
+            _searched_folders.add(folder)
+
+
+def _fail(status: int) -> NoReturn:
+    error = _EXCEPTIONS.get(status, DeviceError)(decode(lib.hk_last_error()))
+    if isinstance(error, KernelFault) and (fault := lib.hk_last_fault()):
+        error.kernel = decode(fault.kernel) if fault.kernel else None
+        error.file = decode(fault.file) if fault.file else None
+        error.line = fault.line if fault.line >= 0 else None
+        error.thread = tuple(fault.thread) if fault.thread[0] >= 0 else None
+        error.block = tuple(fault.block) if fault.block[0] >= 0 else None
+    try:
+        _deliver_messages()
+        raise error
+    finally:
+        del error  # a cycle through this frame would keep the caller's arrays alive
+
+
+def _deliver_messages() -> None:
+    while True:
+        try:
+            level, encoded = messages.pop(0)
+        except IndexError:
+            return
+        text = encoded.decode("utf-8", "replace")
+        if level == native.PRINTED_TEXT:
+            print(text, end="")
+        elif level == lib.HK_LOG_WARNING:
+            warnings.warn(text, RuntimeWarning, stacklevel=_frames_to_user())
+        else:
+            print(f"hotkiln: {text}", file=sys.stderr)
+
+
+def _frames_to_user() -> int:
+    frame: FrameType | None = sys._getframe()
+    count = 0
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+        count += 1
+    return count

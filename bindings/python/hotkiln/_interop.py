@@ -1,0 +1,207 @@
+"""Taking other libraries' arrays without a copy, by DLPack or the CUDA Array Interface."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _dtypes
+from ._array import (
+    DLPACK_CPU,
+    DLPACK_CUDA,
+    DLPACK_CUDA_HOST,
+    DLPACK_CUDA_MANAGED,
+    LEGACY_STREAM,
+    Array,
+    adopt,
+    describe,
+    make_array,
+)
+from ._device import Device, Stream, device_of
+from ._dtypes import DType, HostArray, bfloat16
+from ._ffi import address_of, check, ffi, integer, lib, native, own, prepare_library
+
+
+class Borrowed:
+    """Other libraries' arrays, for the length of one operation.
+
+    The operation waits for each owner's earlier work, and each owner's later work waits for it.
+    It runs on `stream`, or with None on the current stream of the arrays' device.
+    """
+
+    __slots__ = ("_stream", "_taken")
+
+    def __init__(self, stream: Stream | None = None) -> None:
+        self._stream = stream
+        self._taken: list[tuple[Any, Array]] = []
+
+    def __enter__(self) -> Borrowed:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        orders = {
+            (_stream_for(array.device, self._stream), _owner_stream(source))
+            for source, array in self._taken
+            if not _is_jax(source)  # nothing ever writes to those
+        }
+        for stream, owner in orders:
+            if owner is None:
+                stream.synchronize()
+            else:
+                _order(stream.device, first=stream.native, then=owner)
+
+    def take(self, source: Any) -> Any:
+        """An Array for another library's device array, and a NumPy view for its host array.
+
+        Anything else comes back as it is.
+        """
+        taken = unwrap(source, self._stream)
+        if taken is not source and isinstance(taken, Array):
+            self._taken.append((source, taken))
+        return taken
+
+
+def unwrap(source: Any, stream: Stream | None = None) -> Any:
+    """As Borrowed.take, but the owner's later work is not ordered."""
+    if isinstance(source, (Array, np.ndarray, np.generic, type)):
+        return source
+    if is_torch(source):
+        return _from_torch(source, stream)
+    if hasattr(source, "__dlpack__") and hasattr(source, "__dlpack_device__"):
+        try:
+            return _from_dlpack(source, stream)
+        except BufferError:
+            if not hasattr(source, "__cuda_array_interface__"):  # which can also describe records
+                raise
+    interface = getattr(source, "__cuda_array_interface__", None)
+    return source if interface is None else _from_interface(source, interface, stream)
+
+
+def is_torch(source: object) -> bool:
+    return isinstance(source, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def _is_jax(source: object) -> bool:
+    return isinstance(source, getattr(sys.modules.get("jax"), "Array", ()))
+
+
+def _stream_for(device: Device, wanted: Stream | None) -> Stream:
+    return wanted if wanted and wanted.device is device else device.current_stream
+
+
+def _owner_stream(source: Any) -> int | None:
+    """The CUstream that the owner's next operation goes to, if it tells."""
+    if is_torch(source):
+        return int(sys.modules["torch"].cuda.current_stream(source.device).cuda_stream)
+    stream: int | None = getattr(source, "__cuda_array_interface__", {}).get("stream")
+    return stream
+
+
+def _order(device: Device, *, first: int, then: int) -> None:
+    if (first or LEGACY_STREAM) != (then or LEGACY_STREAM):
+        Stream.wrap(then, device=device).wait(Stream.wrap(first, device=device))
+
+
+def _from_torch(tensor: Any, stream: Stream | None) -> Array | HostArray:
+    """Autograd would not see a write, so a tensor that requires grad is read-only."""
+    torch = sys.modules["torch"]
+    if tensor.is_conj() or tensor.is_neg():
+        raise ValueError("the tensor is a lazy view: pass tensor.resolve_conj().resolve_neg()")
+    plain = tensor.detach()
+    if tensor.device.type == "cpu":
+        if tensor.dtype == torch.bfloat16:
+            host: HostArray = plain.view(torch.int16).numpy().view(bfloat16)
+        else:
+            host = plain.numpy()
+        host.flags.writeable = not tensor.requires_grad
+        return host
+    if not tensor.is_cuda:
+        raise TypeError(f"a tensor must be on a CUDA device or the CPU, not on {tensor.device}")
+    with torch.cuda.device(tensor.device):  # it exports only from its current device
+        array = _import_capsule(plain, Device(f"gpu:{tensor.device.index}"), stream)
+    return _read_only(array) if tensor.requires_grad else array
+
+
+def _from_dlpack(source: Any, stream: Stream | None) -> Array | HostArray:
+    kind, ordinal = source.__dlpack_device__()
+    if kind in (DLPACK_CPU, DLPACK_CUDA_HOST):
+        host: HostArray = np.asarray(source) if _is_jax(source) else np.from_dlpack(source)
+        return host
+    if kind not in (DLPACK_CUDA, DLPACK_CUDA_MANAGED):
+        raise TypeError(f"the array is on a DLPack device of type {int(kind)}, not CUDA or the CPU")
+    array = _import_capsule(source, Device(f"gpu:{ordinal}"), stream)
+    return _read_only(array) if _is_jax(source) else array  # JAX's capsules have no flag for it
+
+
+def _import_capsule(source: Any, device: Device, stream: Stream | None) -> Array:
+    stream = _stream_for(device, stream)
+    consumer = stream.native or LEGACY_STREAM
+    try:
+        capsule = source.__dlpack__(stream=consumer, max_version=(1, 0))
+    except TypeError:  # a producer from before DLPack 1.0
+        capsule = source.__dlpack__(stream=consumer)
+    status, address = native.from_capsule(address_of(stream._handle), capsule)
+    handle = own("array", ffi.cast("hk_array *", address))
+    check(status)
+    return adopt(handle)
+
+
+def _read_only(array: Array) -> Array:
+    buffer = array._info.buffer
+    offset = array.address - lib.hk_buffer_address(buffer)
+    layout = describe(array.dtype, array.shape, array.strides)
+    return make_array(array.dtype, lib.hk_array_from_buffer, buffer, offset, *layout, True)
+
+
+def _from_interface(source: Any, interface: Mapping[str, Any], stream: Stream | None) -> Array:
+    if interface.get("mask") is not None:
+        raise TypeError("a masked array would lose its mask: fill it first")
+    if interface.get("stream") == 0:
+        raise ValueError("__cuda_array_interface__ forbids stream 0: the default stream is 1")
+    dtype = _interface_dtype(interface)
+    shape = [integer(size, "a dimension") for size in interface["shape"]]
+    strides = interface.get("strides")
+    if strides is not None:
+        strides = [integer(stride, "a stride") for stride in strides]
+        if len(strides) != len(shape):
+            raise ValueError(f"__cuda_array_interface__ has strides {strides} for shape {shape}")
+    address, read_only = interface["data"]
+    address = integer(address or 0, "an address", signed=False)
+    device, memory = _locate(address) if 0 not in shape else (Device(), lib.HK_MEMORY_DEVICE)
+    stream = _stream_for(device, stream)
+    if interface.get("stream") is not None:
+        _order(device, first=interface["stream"], then=stream.native)
+
+    layout = describe(dtype, shape, strides)
+    output = ffi.new("hk_array **")
+    owner = ffi.cast("void *", native.hold_owner(source))
+    release = ffi.addressof(lib, "hk_python_release_owner")
+    status = lib.hk_array_wrap(
+        stream._handle, memory, address, *layout, bool(read_only), release, owner, output
+    )
+    handle = own("array", output[0])
+    if status:
+        release(owner)
+    check(status)
+    return adopt(handle, dtype)
+
+
+def _interface_dtype(interface: Mapping[str, Any]) -> DType:
+    dtype: DType = np.dtype(interface["typestr"])
+    if dtype.kind == "V" and any(field[0] for field in interface.get("descr", ())):
+        dtype = np.dtype(interface["descr"])
+    if not dtype.isnative:
+        raise TypeError(f"the device array's dtype {dtype} is not in the machine's byte order")
+    return _dtypes.normalise(dtype)
+
+
+def _locate(address: int) -> tuple[Device, int]:
+    prepare_library()
+    device, memory = ffi.new("hk_device **"), ffi.new("hk_memory_kind *")
+    status = lib.hk_memory_locate(address, device, memory)
+    handle = own("device", device[0])
+    check(status)
+    return device_of(handle), memory[0]
