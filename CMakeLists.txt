@@ -51,7 +51,7 @@ hotkiln_embed(hk_std_headers "${kernel_root}/std" ${std_headers})
 hotkiln_embed(hk_kernel_sources "${kernel_root}" ${kernels})
 
 set(public_includes "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_SOURCE_DIR}/host/include")
-set(private_includes "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/host")
+set(private_includes "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/host" "${kernel_root}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c host/*.c)
 add_library(hotkiln_objects OBJECT ${sources} hk_std_headers.c hk_kernel_sources.c)

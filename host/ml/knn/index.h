@@ -1,0 +1,55 @@
+/* The inside of an index, and of a search through it. */
+#ifndef HK_ML_KNN_INDEX_H
+#define HK_ML_KNN_INDEX_H
+
+#include <hotkiln/knn.h>
+
+#include "base/alloc.h"
+#include "ml/knn/plan.h"
+
+struct hk_index {
+    hk_refcount references;
+    hk_array *data; /* contiguous, and of a type that the kernels read */
+    hk_metric metric;
+
+    /* For the tensor cores; the buffers are NULL if they are not used. */
+    knn_problem problem;
+    hk_buffer *centre;
+    hk_buffer *frame;
+    hk_buffer *packed;
+    hk_buffer *biases;
+};
+
+/* One run of a filter over some queries, and all that it works on. */
+typedef struct hk_knn_pass {
+    const hk_index *index;
+    hk_stream *stream;
+    knn_problem problem;
+    hk_array *queries;
+    hk_buffer *picked;   /* which of the queries; NULL for all */
+    hk_buffer *deferred; /* those that the tensor filter leaves to a direct one */
+    hk_buffer *report;
+    hk_array *distances;
+    hk_array *indices;
+
+    /* For each query of a batch. */
+    hk_buffer *packed_queries;
+    hk_buffer *records;
+    hk_buffer *candidates;
+    hk_buffer *best_keys;
+    hk_buffer *best_rows;
+} hk_knn_pass;
+
+/* Queues the making of the packed copy. Bad rows go to `report`. */
+hk_status hk_index_pack(hk_index *index, hk_stream *stream, hk_buffer *report);
+
+hk_status hk_knn_report_create(hk_stream *stream, hk_buffer **report);
+
+/* Waits for the stream, and fails if the report names a bad row. */
+hk_status hk_knn_report_read(hk_stream *stream, hk_buffer *buffer, knn_report *report);
+
+/* Fills `distances` and `indices`. With NULL `queries` it is the self-join. */
+hk_status hk_knn_search(const hk_index *index, hk_stream *stream, hk_array *queries,
+                        hk_buffer *report, hk_array *distances, hk_array *indices);
+
+#endif

@@ -1,0 +1,149 @@
+/* Runs the kernels in order: packing, then for each batch of queries its rounds of filter and
+ * refine. The host waits once, or twice if the tensor filter defers some queries. */
+#include <stdlib.h>
+
+#include "base/callbacks.h"
+#include "ml/knn/kernels.h"
+
+static hk_status allocate(hk_stream *stream, int64_t count, size_t size, hk_buffer **buffer) {
+    return hk_buffer_create(stream, HK_MEMORY_DEVICE, (uint64_t)count * size, buffer);
+}
+
+static hk_status allocate_zeroed(hk_stream *stream, size_t size, hk_buffer **buffer) {
+    hk_status status = allocate(stream, 1, size, buffer);
+    return status == HK_OK ? hk_buffer_fill(stream, *buffer, 0, 0, size) : status;
+}
+
+/* Whole tiles, so that the main loop needs no bounds. The rows past `count` are zeros. */
+static hk_status allocate_tiles(hk_stream *stream, int64_t count, size_t size, hk_buffer **buffer) {
+    int64_t padded = hk_round_up(count, KNN_TILE_MULTIPLE);
+    hk_status status = allocate(stream, padded, size, buffer);
+    if (status != HK_OK) return status;
+    return hk_buffer_fill(stream, *buffer, (uint64_t)count * size, 0,
+                          (uint64_t)(padded - count) * size);
+}
+
+hk_status hk_knn_report_create(hk_stream *stream, hk_buffer **report) {
+    return allocate_zeroed(stream, sizeof(knn_report), report);
+}
+
+hk_status hk_knn_report_read(hk_stream *stream, hk_buffer *buffer, knn_report *report) {
+    hk_status status = hk_buffer_download(stream, buffer, 0, sizeof *report, report);
+    if (status != HK_OK || (!report->bad_row && !report->bad_query)) return status;
+    return hk_fail(HK_ERROR_VALUE,
+                   "row %u of %s holds NaN, infinity or a magnitude above 1e150, so it has no "
+                   "distance to anything: drop the row or replace the value",
+                   ~(report->bad_row ? report->bad_row : report->bad_query),
+                   report->bad_row ? "data" : "queries");
+}
+
+/* Moves 8-bit data into int8's range, and rounds nothing. */
+static hk_status centre_bytes(const hk_index *index, hk_stream *stream) {
+    size_t features = index->problem.features;
+    double *centre = malloc(features * sizeof *centre);
+    if (!centre) return hk_fail_host_memory();
+    double middle = hk_array_get_info(index->data)->dtype == HK_UINT8 ? 128 : 0;
+    for (size_t i = 0; i < features; i++) centre[i] = middle;
+    hk_status status =
+        hk_buffer_upload(stream, index->centre, 0, centre, features * sizeof *centre);
+    free(centre);
+    return status;
+}
+
+hk_status hk_index_pack(hk_index *index, hk_stream *stream, hk_buffer *report) {
+    hk_status status = HK_OK;
+    const knn_problem *problem = &index->problem;
+    index->problem = hk_knn_tensor_problem(hk_array_get_info(index->data), (int)index->metric);
+    HK_TRY(allocate(stream, problem->features, sizeof(double), &index->centre));
+    HK_TRY(allocate_zeroed(stream, sizeof(knn_frame), &index->frame));
+    HK_TRY(allocate_tiles(stream, problem->rows, problem->pitch, &index->packed));
+    HK_TRY(allocate_tiles(stream, problem->rows, sizeof(float), &index->biases));
+    HK_TRY(problem->filter == KNN_FILTER_BYTE ? centre_bytes(index, stream)
+                                              : hk_knn_launch_frame(index, stream));
+    HK_TRY(hk_knn_launch_pack(index, stream, report));
+done:
+    return status;
+}
+
+static hk_status run_batch(const hk_knn_pass *pass, const hk_knn_schedule *schedule,
+                           knn_round round) {
+    hk_status status = HK_OK;
+    HK_TRY(hk_knn_launch_open(pass, &round));
+    for (int i = 0; i < schedule->round_count; i++) {
+        round.begin = round.end;
+        round.end = (unsigned)schedule->round_ends[i];
+        round.is_last = i == schedule->round_count - 1;
+        HK_TRY(hk_knn_launch_filter(pass, &round));
+        HK_TRY(hk_knn_launch_refine(pass, &round));
+    }
+done:
+    return status;
+}
+
+static hk_status run_pass(hk_knn_pass pass, int64_t count, knn_round round, knn_report *report) {
+    hk_status status = HK_OK;
+    hk_stream *stream = pass.stream;
+    hk_knn_schedule schedule =
+        hk_knn_plan_schedule(hk_device_get_properties(hk_stream_device(stream)), &pass.problem,
+                             count, round.k, pass.picked != NULL);
+    int64_t batch = schedule.batch;
+    if (hk_knn_uses_tensor_cores(&pass.problem))
+        HK_TRY(allocate_tiles(stream, batch, pass.problem.pitch, &pass.packed_queries));
+    HK_TRY(allocate(stream, batch, sizeof(knn_query), &pass.records));
+    HK_TRY(allocate(stream, batch * schedule.capacity, sizeof(knn_candidate), &pass.candidates));
+    HK_TRY(allocate(stream, batch * round.k, sizeof(double), &pass.best_keys));
+    HK_TRY(allocate(stream, batch * round.k, sizeof(uint32_t), &pass.best_rows));
+
+    round.capacity = (unsigned)schedule.capacity;
+    for (int64_t first = 0; first < count; first += batch) {
+        /* A long search queues only so far ahead, so that an interrupt ends it soon. */
+        if (first / batch % 4 == 3) HK_TRY(hk_stream_synchronize(stream));
+        round.first_query = (unsigned)first;
+        round.queries = (unsigned)hk_min(batch, count - first);
+        HK_TRY(run_batch(&pass, &schedule, round));
+    }
+    HK_TRY(hk_knn_report_read(stream, pass.report, report));
+done:
+    hk_buffer_release(pass.packed_queries);
+    hk_buffer_release(pass.records);
+    hk_buffer_release(pass.candidates);
+    hk_buffer_release(pass.best_keys);
+    hk_buffer_release(pass.best_rows);
+    return status;
+}
+
+hk_status hk_knn_search(const hk_index *index, hk_stream *stream, hk_array *queries,
+                        hk_buffer *report, hk_array *distances, hk_array *indices) {
+    hk_status status = HK_OK;
+    hk_buffer *deferred = NULL;
+    const hk_array_info *results = hk_array_get_info(indices);
+    knn_round round = {.k = (unsigned)results->shape[results->ndim - 1], .is_self_join = !queries};
+    int64_t count = results->size / round.k;
+    knn_report outcome = {0};
+    hk_knn_pass pass = {.index = index,
+                        .stream = stream,
+                        .problem = index->problem,
+                        .queries = queries ? queries : index->data,
+                        .report = report,
+                        .distances = distances,
+                        .indices = indices};
+
+    if (index->packed && count) {
+        HK_TRY(allocate(stream, count, sizeof(uint32_t), &deferred));
+        pass.deferred = deferred;
+        HK_TRY(run_pass(pass, count, round, &outcome));
+        pass.deferred = NULL;
+        pass.picked = deferred;
+        count = outcome.deferred;
+        if (count)
+            hk_log(HK_LOG_INFO, "k-NN: %u queries go on to the direct filter", outcome.deferred);
+    }
+    if (count) {
+        pass.problem = hk_knn_direct_problem(hk_array_get_info(index->data), (int)index->metric,
+                                             hk_array_get_info(pass.queries)->dtype);
+        HK_TRY(run_pass(pass, count, round, &outcome));
+    }
+done:
+    hk_buffer_release(deferred);
+    return status;
+}

@@ -1,0 +1,74 @@
+// Reading a row with a group of neighbouring lanes.
+#pragma once
+
+#include "lib/types.cuh"
+
+namespace hk {
+
+constexpr u32 all_lanes = 0xFFFFFFFF;
+
+template <class T, int Count>
+struct alignas(Count * sizeof(T) < 16 ? Count * sizeof(T) : 16) Vector {
+    T at[Count];
+};
+
+// `from` must be aligned as the Vector is.
+template <class Real, int Count, class T> __device__ Vector<Real, Count> load_as(const T *from) {
+    const Vector<T, Count> stored = *reinterpret_cast<const Vector<T, Count> *>(from);
+    Vector<Real, Count> converted;
+#pragma unroll
+    for (int i = 0; i < Count; i++) converted.at[i] = static_cast<Real>(stored.at[i]);
+    return converted;
+}
+
+// A row of any length and alignment, read four values at a time.
+template <class T> struct Row {
+    const T *values;
+    u32 length;
+
+    __device__ Row(const T *matrix, u32 row, u32 length)
+        : values(matrix + u64(row) * length), length(length) {}
+
+    // Zeros past the end.
+    __device__ Vector<double, 4> quad(u32 first) const {
+        if (first + 4 <= length && u64(values) % alignof(Vector<T, 4>) == 0)
+            return load_as<double, 4>(values + first);
+        Vector<double, 4> padded;
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            padded.at[i] = first + i < length ? static_cast<double>(values[first + i]) : 0.0;
+        return padded;
+    }
+};
+
+// A power of two of neighbouring lanes. The whole warp must call its reductions together.
+struct LaneGroup {
+    u32 size;
+
+    __device__ u32 lane() const { return threadIdx.x & (size - 1); }
+
+    template <class T> __device__ T sum(T value) const {
+        for (u32 distance = size / 2; distance; distance /= 2)
+            value += __shfl_xor_sync(all_lanes, value, distance);
+        return value;
+    }
+
+    __device__ bool any(bool condition) const {
+        const u32 first = threadIdx.x % 32 - lane();
+        return __ballot_sync(all_lanes, condition) >> first << (32 - size) != 0;
+    }
+};
+
+__device__ inline double infinity() { return __longlong_as_double(0x7FF0000000000000); }
+
+// The greatest T that is not above `value`; integers saturate.
+template <class T> __device__ T round_down(double value) {
+    if constexpr (is_same<T, float>)
+        return __double2float_rd(value);
+    else if constexpr (is_same<T, int>)
+        return __double2int_rd(value);
+    else
+        return value;
+}
+
+} // namespace hk

@@ -1,0 +1,171 @@
+// The tensor-core main loop. A block multiplies one tile of rows of A by a run of tiles of rows of
+// B (A times B transposed), and hands each tile of sums to an epilogue while it is in registers.
+//
+// Rows travel to shared memory in slabs, through a ring of stages that runs on across tiles, so
+// the next tile loads during the epilogue. A `resident` tile of A is loaded only once.
+//
+// A Loader has     a(row, byte), b(tile, row, byte)   addresses of 16 readable, aligned bytes
+// An Epilogue has  prefetch(tile)                     called well before the tile starts
+//                  initial(n, column)                 what the sums of fragment n start from
+//                  finish(tile, sums)
+#pragma once
+
+#include "lib/mma.cuh"
+#include "lib/slab_copy.cuh"
+
+namespace hk {
+
+template <class Element_, int WarpsA, int WarpsB, int FragmentsA, int FragmentsB, int SlabBytes,
+          int Stages, bool Resident>
+struct TileShape {
+    using Element = Element_;
+    using Sum = typename Mma<Element>::Sum;
+    using Sums = Sum[FragmentsA][FragmentsB][4];
+
+    static constexpr int warps = WarpsA * WarpsB, threads = 32 * warps;
+    static constexpr int fragments_a = FragmentsA, fragments_b = FragmentsB;
+    static constexpr int rows_a = WarpsA * FragmentsA * 16, rows_b = WarpsB * FragmentsB * 8;
+    static constexpr int slab_bytes = SlabBytes, stages = Stages;
+    static constexpr bool resident = Resident;
+
+    // The first row of this warp's part of the tile.
+    static __device__ u32 warp_row_a() { return threadIdx.x / 32 % WarpsA * FragmentsA * 16; }
+    static __device__ u32 warp_row_b() { return threadIdx.x / 32 / WarpsA * FragmentsB * 8; }
+
+    // The rows that give sums[m][n][2 * half + column] in this lane.
+    static __device__ u32 row_a(int m, int half) {
+        return warp_row_a() + 16 * m + 8 * half + threadIdx.x % 32 / 4;
+    }
+    static __device__ u32 row_b(int n, int column) {
+        return warp_row_b() + 8 * n + threadIdx.x % 4 * 2 + column;
+    }
+};
+
+template <class Shape, class Loader, class Epilogue> class TileLoop {
+    static constexpr int slab_bytes = Shape::slab_bytes;
+    static constexpr u32 slab_size_a = Shape::rows_a * slab_bytes;
+    static constexpr u32 slab_size_b = Shape::rows_b * slab_bytes;
+
+    struct Cursor {
+        int tile = 0, slab = 0, stage = 0;
+    };
+
+    const Loader &loader;
+    Epilogue &epilogue;
+    const int tiles, slabs;
+    const u32 shared_b, shared_a;
+    SlabCopy<Shape::rows_a, slab_bytes, Shape::threads> copy_a;
+    SlabCopy<Shape::rows_b, slab_bytes, Shape::threads> copy_b;
+    Cursor loading;
+    int reading_stage = 0;
+    typename Shape::Sums sums;
+
+    static __device__ int after(int stage) { return stage + 1 == Shape::stages ? 0 : stage + 1; }
+
+    __device__ u32 slab_a(int slab, int stage) const {
+        return shared_a + (Shape::resident ? slab : stage) * slab_size_a;
+    }
+    __device__ u32 slab_b(int stage) const { return shared_b + stage * slab_size_b; }
+    __device__ bool loads_a() const { return !Shape::resident || loading.tile == 0; }
+
+    __device__ void start_loading() {
+        if (loading.tile < tiles) {
+            const u32 first = loading.slab * slab_bytes;
+            if (loads_a())
+                copy_a.start(slab_a(loading.slab, loading.stage),
+                             [&](u32 row, u32 byte) { return loader.a(row, first + byte); });
+            copy_b.start(slab_b(loading.stage), [&](u32 row, u32 byte) {
+                return loader.b(loading.tile, row, first + byte);
+            });
+        }
+        close_copy_group();
+    }
+
+    __device__ void finish_loading() {
+        if (loading.tile >= tiles) return;
+        if (loads_a()) copy_a.finish(slab_a(loading.slab, loading.stage));
+        copy_b.finish(slab_b(loading.stage));
+        loading.stage = after(loading.stage);
+        if (++loading.slab == slabs) {
+            loading.slab = 0;
+            loading.tile++;
+        }
+    }
+
+    struct Fragments {
+        u32 a[Shape::fragments_a][4];
+        u32 b[Shape::fragments_b / 2][4];
+    };
+
+    __device__ void load_fragments(Fragments &fragments, int slab, int step) const {
+        const u32 lane = threadIdx.x % 32;
+        const u32 a = slab_a(slab, reading_stage) +
+                      swizzled<slab_bytes>(Shape::warp_row_a() + lane % 16, 2 * step + lane / 16);
+        const u32 b = slab_b(reading_stage) +
+                      swizzled<slab_bytes>(Shape::warp_row_b() + lane % 8 + lane / 16 * 8,
+                                           2 * step + lane / 8 % 2);
+#pragma unroll
+        for (int m = 0; m < Shape::fragments_a; m++)
+            load_matrices(fragments.a[m], a + m * 16 * slab_bytes);
+#pragma unroll
+        for (int pair = 0; pair < Shape::fragments_b / 2; pair++)
+            load_matrices(fragments.b[pair], b + pair * 16 * slab_bytes);
+    }
+
+    __device__ void multiply(const Fragments &fragments, bool starts_tile) {
+#pragma unroll
+        for (int n = 0; n < Shape::fragments_b; n++) {
+            const u32 *b = &fragments.b[n / 2][n % 2 * 2];
+#pragma unroll
+            for (int m = 0; m < Shape::fragments_a; m++) {
+                if (starts_tile) {
+#pragma unroll
+                    for (int i = 0; i < 4; i++) sums[m][n][i] = epilogue.initial(n, i % 2);
+                }
+                Mma<typename Shape::Element>::accumulate(sums[m][n], fragments.a[m], b[0], b[1]);
+            }
+        }
+    }
+
+    // A tile's first slab is compiled apart, so that the initial sums are operands, not moves.
+    template <bool StartsTile> __device__ void multiply_slab(int slab) {
+        await_copy_groups<Shape::stages - 2>();
+#pragma unroll
+        for (int step = 0; step < slab_bytes / 32; step++) {
+            Fragments fragments;
+            load_fragments(fragments, slab, step);
+            // The barrier above also freed the stage that was read last.
+            if (step == 0) start_loading();
+            multiply(fragments, StartsTile && step == 0);
+        }
+        finish_loading();
+        reading_stage = after(reading_stage);
+    }
+
+  public:
+    // `shared` holds `stages` slabs of B, then as many of A, or all of A's if it is resident.
+    __device__ TileLoop(const Loader &loader, Epilogue &epilogue, int tiles, int row_bytes,
+                        void *shared)
+        : loader(loader), epilogue(epilogue), tiles(tiles), slabs(row_bytes / slab_bytes),
+          shared_b(__cvta_generic_to_shared(shared)),
+          shared_a(shared_b + Shape::stages * slab_size_b) {}
+
+    __device__ void run() {
+#pragma unroll 1
+        for (int stage = 0; stage < Shape::stages - 1; stage++) {
+            start_loading();
+            finish_loading();
+        }
+        epilogue.prefetch(0);
+#pragma unroll 1
+        for (int tile = 0; tile < tiles; tile++) {
+            multiply_slab<true>(0);
+            if (tile + 1 < tiles) epilogue.prefetch(tile + 1);
+#pragma unroll 1
+            for (int slab = 1; slab < slabs; slab++) multiply_slab<false>(slab);
+            epilogue.finish(tile, sums);
+        }
+    }
+};
+
+} // namespace hk

@@ -1,0 +1,88 @@
+/* The records that the k-NN kernels and their host code share. This file is both C and CUDA. */
+#pragma once
+
+enum { KNN_L2, KNN_COSINE, KNN_DOT }; /* as hk_metric */
+
+/* What excludes rows. */
+enum {
+    KNN_FILTER_HALF,  /* tensor cores, on a centred and scaled float16 copy */
+    KNN_FILTER_BYTE,  /* tensor cores, on an int8 copy of 8-bit data */
+    KNN_FILTER_FLOAT, /* direct differences in float32 */
+    KNN_FILTER_DOUBLE /* direct differences in float64 */
+};
+
+enum {
+    KNN_SAMPLE_ROWS = 256,   /* that the centre and scale come from */
+    KNN_TILE_MULTIPLE = 256, /* every tile's height divides this */
+    KNN_DIRECT_ROWS = 4,     /* that a group of lanes takes at once in the direct filter */
+    KNN_PENDING_PER_THREAD = 4
+};
+
+/* Rows are visited in a scattered order, so that each round is a fair sample of sorted data. Runs
+ * of 2^run_shift rows stay together: run i comes from run i * stride modulo runs. */
+typedef struct knn_order {
+    unsigned long long reciprocal; /* (2^64 - 1) / runs */
+    unsigned runs;
+    unsigned stride;
+    unsigned run_shift;
+} knn_order;
+
+typedef struct knn_problem {
+    knn_order order;
+    unsigned rows;
+    unsigned features;
+    unsigned pitch; /* bytes in a packed row */
+    unsigned lanes; /* that share a row in float64 sums; it depends on `features` alone */
+    int metric;
+    int filter;
+} knn_problem;
+
+/* Some queries, against the positions [begin, end) of the order. */
+typedef struct knn_round {
+    unsigned first_query; /* in the list of picked queries, or in the array if there is no list */
+    unsigned queries;
+    unsigned begin;
+    unsigned end;
+    unsigned capacity; /* of each query's list of candidates */
+    unsigned k;
+    unsigned is_last;
+    unsigned is_self_join;
+} knn_round;
+
+/* What packing learned about the data. Zeroed before. */
+typedef struct knn_frame {
+    double spread;   /* the sample's largest distance from the centre, in any one feature */
+    float max_norm;  /* of a packed row */
+    float max_error; /* the norm of what rounding changed in a packed row */
+} knn_frame;
+
+enum {
+    KNN_QUERY_OPEN,
+    KNN_QUERY_ZERO,    /* all rows tie, so the first k win */
+    KNN_QUERY_DEFERRED /* the tensor cores cannot narrow it down; a direct filter will */
+};
+
+typedef struct knn_query {
+    double threshold; /* a row that scores less is no neighbour */
+    double norm;      /* of the query as given; cosine and dot only */
+    double scale;     /* dot: what the packed query was multiplied by */
+    double offset;    /* dot: its product with the centre, and that sum without signs */
+    double offset_magnitude;
+    double packed_square; /* the packed query's squared norm */
+    float packed_error;
+    unsigned candidates; /* found in this round; more than the capacity if some were lost */
+    unsigned found;      /* neighbours so far, up to k */
+    unsigned state;
+} knn_query;
+
+typedef struct knn_candidate {
+    unsigned rank; /* the leading bits of its score, in an order that integers share */
+    unsigned position;
+} knn_candidate;
+
+/* What the host reads after a search. Zeroed before, so a bad row is kept as its complement. */
+typedef struct knn_report {
+    unsigned bad_row;
+    unsigned bad_query;
+    unsigned deferred;
+} knn_report;
