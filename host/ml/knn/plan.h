@@ -2,6 +2,8 @@
 #ifndef HK_ML_KNN_PLAN_H
 #define HK_ML_KNN_PLAN_H
 
+#include <hotkiln/array.h>
+
 #include "builtin/builtin.h"
 #include "ml/knn/layout.cuh"
 
