@@ -129,12 +129,10 @@ def prepare_library() -> None:
     """Installs the callbacks, and points to the `nvidia` wheels that are on sys.path by now."""
     native.install_callbacks(threading.main_thread().ident or 0)
     for entry in sys.path:
-        if not isinstance(entry, str):
-            continue
-        folder = os.path.join(entry, "nvidia")
-        if folder not in _searched_folders and os.path.isdir(folder):
-            check(lib.hk_compiler_add_search_dir(os.fsencode(os.path.abspath(folder))))
-            _searched_folders.add(folder)
+        is_new = isinstance(entry, str) and entry not in _searched_folders
+        if is_new and os.path.isdir(os.path.join(entry, "nvidia")):
+            check(lib.hk_compiler_add_search_dir(os.fsencode(os.path.abspath(entry))))
+            _searched_folders.add(entry)
 
 
 def _fail(status: int) -> NoReturn:

@@ -1,0 +1,74 @@
+"""Launches a kernel of its own, then classifies images by their nearest neighbours.
+
+classify.py [FOLDER], where FOLDER holds Fashion-MNIST. Without it, scikit-learn's digits are used.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from numpy.typing import NDArray
+
+import hotkiln as hk
+import images
+
+NEIGHBOURS = 5
+WARP = 32
+
+SOURCE = """
+// One warp for each image.
+__global__ void brightness(const unsigned char *images, int pixels, float *means) {
+    const unsigned char *image = images + (size_t)blockIdx.x * pixels;
+    int sum = 0;
+    for (int i = threadIdx.x; i < pixels; i += warpSize) sum += image[i];
+    for (int step = warpSize / 2; step > 0; step /= 2) sum += __shfl_down_sync(~0u, sum, step);
+    if (threadIdx.x == 0) means[blockIdx.x] = (float)sum / pixels;
+}
+"""
+
+
+@contextmanager
+def timed(what: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    print(f"{what}: {(time.perf_counter() - start) * 1e3:.1f} ms")
+
+
+def measure_brightness(rows: images.Bytes) -> None:
+    with timed("compile brightness()"):
+        brightness = hk.Module(SOURCE)["brightness"]
+    count, pixels = rows.shape
+    means = hk.empty(count, "float32")
+    with timed("launch it and fetch the result"):
+        brightness(rows, pixels, means, grid=count, block=WARP)
+        result = means.numpy()
+    np.testing.assert_allclose(result, rows.mean(axis=1), rtol=1e-6)
+    print(f"mean brightness: {result.mean():.2f}, as NumPy finds")
+
+
+def vote(labels: images.Bytes) -> NDArray[np.intp]:
+    """The commonest label in each row. A tie goes to the lowest."""
+    counts = (labels[:, :, None] == np.arange(int(labels.max()) + 1)).sum(axis=1)
+    return np.asarray(counts.argmax(axis=1))
+
+
+def main(folder: str | None = None) -> None:
+    data = images.load(folder)
+    train, test = (part.reshape(len(part), -1) for part in (data.train, data.test))
+    print(f"device: {hk.Device().id}, {hk.Device().name}")
+    print(f"data: {folder or 'digits'}, {len(train)} training and {len(test)} test images")
+
+    measure_brightness(train)
+
+    with timed("k-NN, first call, which compiles or reads the cache"):
+        hk.knn(train, test, NEIGHBOURS)
+    with timed("k-NN again, from NumPy arrays to NumPy results"):
+        _, neighbours = hk.knn(train, test, NEIGHBOURS)
+    accuracy = np.mean(vote(data.train_labels[neighbours]) == data.test_labels)
+    print(f"accuracy with k={NEIGHBOURS}: {accuracy:.4f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
