@@ -1,0 +1,148 @@
+"""Data on which a 16-bit product, or a float32 one, gives the wrong neighbours."""
+
+import numpy as np
+import pytest
+from knn_reference import METRICS, assert_exact, normal
+
+import hotkiln as hk
+
+ROWS, QUERIES, FEATURES = 6000, 70, 24
+
+
+def far_from_the_origin(x, rng):
+    return 1000 + x * 1e-2
+
+
+def scales_apart(x, rng):
+    return x * np.logspace(-6, 6, FEATURES)
+
+
+def tight_clusters(x, rng):
+    return x * 1e-3 + 100 * rng.standard_normal((2, FEATURES))[rng.integers(2, size=len(x))]
+
+
+def sorted_along_a_line(x, rng):
+    return x * 1e-2 + np.linspace(-50, 50, len(x))[:, None]
+
+
+def outliers(x, rng):
+    x[rng.choice(len(x), 12)] *= np.logspace(3, 14, 12)[:, None]
+    return x
+
+
+def one_outlying_query(x, rng):
+    x[-1] *= 1e9
+    return x
+
+
+def rows_of_every_size(x, rng):
+    return x * 10 ** rng.uniform(-12, 12, (len(x), 1))
+
+
+def huge(x, rng):
+    return x * 1e18
+
+
+def tiny(x, rng):
+    return x * 1e-18
+
+
+def few_distinct_rows(x, rng):
+    return x[rng.integers(3, size=len(x))]
+
+
+def all_equal(x, rng):
+    return np.ones_like(x)
+
+
+def many_ties(x, rng):
+    return np.sign(x)
+
+
+def zero_rows(x, rng):
+    return (np.abs(x) * (rng.random((len(x), 1)) < 0.5)) * np.sign(ROWS - 0.5 - np.arange(len(x)))[
+        :, None
+    ]
+
+
+def lost_in_float16(x, rng):
+    """Rows differ only below float16's last digit, and all round the same way."""
+    signs = np.sign(x[rng.integers(40, size=len(x))])
+    return signs * (1 + 2.0**-11 * rng.uniform(0.9, 0.999, x.shape))
+
+
+CASES = [
+    far_from_the_origin,
+    scales_apart,
+    tight_clusters,
+    sorted_along_a_line,
+    outliers,
+    one_outlying_query,
+    rows_of_every_size,
+    huge,
+    tiny,
+    few_distinct_rows,
+    all_equal,
+    many_ties,
+    zero_rows,
+    lost_in_float16,
+]
+
+
+def check_every_filter(values, metric):
+    data, queries = values[:ROWS], values[ROWS:]
+    batch = hk.knn(data, queries, 6, metric=metric)
+    assert_exact(batch, data, queries, 6, metric)
+    for part in (slice(-1, None), slice(8)):
+        few = hk.knn(data, queries[part], 6, metric=metric)
+        np.testing.assert_array_equal(few[1], batch[1][part])
+        np.testing.assert_array_equal(few[0], batch[0][part])
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("shape", CASES)
+def test_float32(shape, metric):
+    values = shape(normal(1, ROWS + QUERIES, FEATURES, dtype="float64"), np.random.default_rng(2))
+    check_every_filter(values.astype("float32"), metric)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("offset", "scale"), [(1e9, 1e-3), (0, 1e140), (0, 1e-130)])
+def test_float64_beyond_float32(offset, scale, metric):
+    check_every_filter(
+        offset + scale * normal(1, ROWS + QUERIES, FEATURES, dtype="float64"), metric
+    )
+
+
+def test_float32_whose_squares_overflow_or_vanish():
+    for scale in (1e30, 1e-30):
+        check_every_filter(normal(1, ROWS + QUERIES, FEATURES) * np.float32(scale), "l2")
+        check_every_filter(normal(1, ROWS + QUERIES, FEATURES) * np.float32(scale), "cosine")
+
+
+def test_the_extremes_of_8_bits():
+    check_every_filter(np.where(normal(1, ROWS + QUERIES, 48) > 0, 255, 0).astype("uint8"), "l2")
+
+
+def test_only_hard_data_leaves_the_tensor_cores(device, run_python):
+    if device.sm < 75:
+        pytest.skip("needs tensor cores")
+    code = """
+        import sys
+        import numpy as np
+        import hotkiln as hk
+        rng = np.random.default_rng(1)
+        x = rng.standard_normal((20_000, 24), "float32")
+        centres = rng.standard_normal((20, 24), "float32")
+        for name, data in [
+            ("far", x + 1e4),
+            ("sorted", x + np.repeat(10 * centres, 1000, axis=0)),
+            ("tight", x * 1e-4 + np.repeat(centres[:2], 10_000, axis=0)),
+        ]:
+            print("case", name, file=sys.stderr, flush=True)
+            for metric in ["l2", "cosine"]:
+                hk.knn(data, data[::300], 5, metric=metric)
+    """
+    easy, hard = run_python(code, {"HOTKILN_LOG": "info"}).stderr.split("case tight")
+    assert "direct filter" not in easy
+    assert "queries go on to the direct filter" in hard
