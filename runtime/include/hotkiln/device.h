@@ -41,6 +41,7 @@ HK_API hk_status hk_device_open(const char *id, hk_device **device);
  * CPU device and one warning instead of HK_ERROR_NO_GPU. */
 HK_API hk_status hk_device_open_default(bool cpu_fallback, hk_device **device);
 
+/* A device lasts as long as the process, so these are optional. */
 HK_API hk_device *hk_device_retain(hk_device *device);
 HK_API void hk_device_release(hk_device *device);
 
@@ -53,8 +54,9 @@ HK_API hk_status hk_device_attribute(hk_device *device, int32_t attribute, int32
 /* Waits for all work on the device. */
 HK_API hk_status hk_device_synchronize(hk_device *device);
 
-/* Makes the device's primary context this thread's current one, for other CUDA libraries. hotkiln
- * itself needs no current context, and no other function changes it. */
+/* Makes the device's primary context this thread's current one, for other CUDA libraries. Every
+ * other function restores the context that it found, except that a thread with none keeps gpu:0's
+ * once it has used gpu:0, as it would with the CUDA runtime. */
 HK_API hk_status hk_device_make_current(hk_device *device);
 
 #endif

@@ -24,7 +24,8 @@ HK_API hk_status hk_buffer_create(hk_stream *stream, hk_memory_kind kind, uint64
                                   hk_buffer **buffer);
 
 /* Uses another library's memory, whose content is ready in the order of `stream`. `release`, if
- * given, is called once the handle is gone and the work on it is done; not if this call fails. */
+ * given, is called once the handle is gone and the work on it is done: from hk_buffer_release, or
+ * else from a later call that waits or allocates. It is not called if this call fails. */
 HK_API hk_status hk_buffer_wrap(hk_stream *stream, hk_memory_kind kind, uint64_t address,
                                 uint64_t size, hk_release_callback release, void *owner,
                                 hk_buffer **buffer);

@@ -30,8 +30,8 @@ HK_API hk_program *hk_module_program(const hk_module *module, size_t index);
 /* `name` is as in the source ("axpy", "ns::axpy", "scale<float>"), or the mangled symbol. */
 HK_API hk_status hk_module_kernel(hk_module *module, const char *name, hk_kernel **kernel);
 
-/* The memory of a __device__ or __constant__ variable. Launches of the module's kernels count as
- * writes to it. */
+/* The memory of a __device__ or __constant__ variable. Work on the buffer is ordered with launches
+ * of the module's kernels on any stream. Launches on two streams do not wait for each other. */
 HK_API hk_status hk_module_global(hk_module *module, const char *name, hk_buffer **buffer);
 
 HK_API hk_kernel *hk_kernel_retain(hk_kernel *kernel);

@@ -13,8 +13,9 @@ HK_API hk_status hk_stream_create(hk_device *device, hk_stream **stream);
 /* CUDA's legacy default stream, which PyTorch and CuPy also start on. */
 HK_API hk_status hk_stream_default(hk_device *device, hk_stream **stream);
 
-/* Uses another library's CUstream, which must outlive the work and buffers given to it. 0 and 1
- * mean the default stream, 2 the per-thread one. */
+/* Uses another library's CUstream, which must outlive the handle, though not the buffers used on
+ * it. One CUstream always gives one handle. 0, 1 and 2 give the default stream, which CUDA orders
+ * with the per-thread one. */
 HK_API hk_status hk_stream_wrap(hk_device *device, uintptr_t native, hk_stream **stream);
 
 HK_API hk_stream *hk_stream_retain(hk_stream *stream);
