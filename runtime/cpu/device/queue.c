@@ -293,4 +293,4 @@ static cu_result keep_below(size_t limit, uint64_t byte_limit) {
 }
 
 cu_result hk_cpu_make_room(void) { return keep_below(MAX_QUEUED, MAX_HELD_BYTES); }
-cu_result hk_cpu_make_room_for_mark(void) { return keep_below(MAX_QUEUED_WITH_MARKS, UINT64_MAX); }
+void hk_cpu_make_room_for_mark(void) { (void)keep_below(MAX_QUEUED_WITH_MARKS, UINT64_MAX); }

@@ -66,9 +66,9 @@ cu_result hk_cpu_poll(hk_cpu_work *work);
 cu_result hk_cpu_poll_stream(const cu_stream *stream);
 
 /* Runs everything if too much is queued. The limit on marks is far higher, because release paths
- * record events and are a poor place to run kernels. */
+ * record events and are a poor place to run kernels. A failure then stays for the next wait. */
 cu_result hk_cpu_make_room(void);
-cu_result hk_cpu_make_room_for_mark(void);
+void hk_cpu_make_room_for_mark(void);
 
 /* Skips the queued work of that family, and returns how much there was. */
 size_t hk_cpu_cancel_family(const void *family);

@@ -103,7 +103,7 @@ cu_result hk_cpu_cu_stream_wait_event(cu_stream *stream, cu_event *event, unsign
     hk_cpu_lock();
     CU_REQUIRE(event, CU_ERROR_INVALID_HANDLE);
     CU_REQUIRE(flags == 0, CU_ERROR_INVALID_VALUE);
-    CU_TRY(hk_cpu_make_room_for_mark());
+    hk_cpu_make_room_for_mark();
     CU_TRY(hk_cpu_stream_resolve(stream, &waiting));
     if (event->mark && event->mark->queue) CU_TRY(hk_cpu_mark(&waiting, event->mark, &mark));
 done:
@@ -138,7 +138,7 @@ cu_result hk_cpu_cu_event_record(cu_event *event, cu_stream *stream) {
     hk_cpu_lock();
     CU_TRY(hk_cpu_stream_resolve(stream, &marked));
     CU_REQUIRE(event && event->context == marked.context, CU_ERROR_INVALID_HANDLE);
-    CU_TRY(hk_cpu_make_room_for_mark());
+    hk_cpu_make_room_for_mark();
     CU_TRY(hk_cpu_mark(&marked, NULL, &mark));
     hk_cpu_work_release(event->mark);
     event->mark = mark;
