@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _dtypes
-from ._array import Array
+from ._array import Array, refuse_masked
 from ._dtypes import CODES, DType, HostArray
 from ._ffi import address_of, ffi, integer, lib
 from ._interop import Borrowed
@@ -84,7 +84,8 @@ def _pack_integer(value: int) -> bytes:
 
 
 def _pack_host(kind: int, host: HostArray) -> bytes:
-    if not host.dtype.isnative:
+    refuse_masked(host)
+    if host.dtype != host.dtype.newbyteorder("="):
         raise TypeError(
             f"its dtype {host.dtype} is not in the machine's byte order: "
             "convert it with astype(dtype.newbyteorder('='))"

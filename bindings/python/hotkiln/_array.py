@@ -316,6 +316,11 @@ def require_convertible(source: DType, target: DType) -> None:
         raise TypeError(f"cannot convert {name_of(source)} to {name_of(target)} on the device")
 
 
+def refuse_masked(source: object) -> None:
+    if "numpy.ma" in sys.modules and isinstance(source, np.ma.MaskedArray):  # slow to import
+        raise TypeError("a masked array would lose its mask: pass array.filled(value)")
+
+
 def host_pointer(host: HostArray) -> CData:
     return ffi.cast("void *", host.__array_interface__["data"][0])
 
@@ -325,8 +330,7 @@ def host_data(source: Any, dtype: DType | None = None) -> HostArray:
 
     It has `dtype`, unless the conversion is from or to bfloat16, which only the device can do.
     """
-    if isinstance(source, np.ma.MaskedArray if "numpy.ma" in sys.modules else ()):
-        raise TypeError("a masked array would lose its mask: pass array.filled(value)")
+    refuse_masked(source)
     if hasattr(source, "dtype") or dtype is None or dtype == bfloat16:
         host: HostArray = np.asarray(source)
     else:

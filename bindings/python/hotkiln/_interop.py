@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -192,10 +192,18 @@ def _from_interface(source: Any, interface: Mapping[str, Any], stream: Stream | 
 def _interface_dtype(interface: Mapping[str, Any]) -> DType:
     dtype: DType = np.dtype(interface["typestr"])
     if dtype.kind == "V" and any(field[0] for field in interface.get("descr", ())):
-        dtype = np.dtype(interface["descr"])
-    if not dtype.isnative:
+        dtype = _record_dtype(interface["descr"])
+    if dtype != dtype.newbyteorder("="):
         raise TypeError(f"the device array's dtype {dtype} is not in the machine's byte order")
     return _dtypes.normalise(dtype)
+
+
+def _record_dtype(description: Sequence[tuple[Any, ...]]) -> DType:
+    """The inverse of `dtype.descr`, which np.dtype is not: it would make fields of the padding."""
+    from numpy.lib.format import descr_to_dtype
+
+    dtype: DType = descr_to_dtype(list(description))
+    return dtype
 
 
 def _locate(address: int) -> tuple[Device, int]:
