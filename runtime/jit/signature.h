@@ -22,6 +22,7 @@ typedef struct hk_parameter {
     bool is_record;     /* the element is the user's struct: hk_program_describe has its layout */
     bool is_plain_char; /* `char`, which takes int8 and uint8 alike */
     bool is_const;      /* a pointer to const */
+    bool is_enum;       /* by value: its sign is unknown, so it takes either range of its size */
 } hk_parameter;
 
 typedef struct hk_signature {

@@ -1,0 +1,147 @@
+/* Turns nvcc's flags into NVRTC's. One that is not known here goes through as it is. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "jit/request.h"
+
+typedef enum action {
+    DROP,        /* for the host compiler or the linker, or always on */
+    RENAME,      /* NVRTC wants the value joined on, or knows only one of the names */
+    DEFINE,      /* a macro */
+    FOLDER,      /* to search */
+    PRE_INCLUDE, /* a header */
+    ARCH,
+    REFUSE /* the result would be no loadable code */
+} action;
+
+typedef enum value_form { NO_VALUE, VALUE, ATTACHED_VALUE /* also as in -DN */ } value_form;
+
+typedef struct flag {
+    const char *short_name;
+    const char *long_name;
+    value_form form;
+    action action;
+    int since; /* the first NVRTC that has it; older ones do without */
+} flag;
+
+static const flag known_flags[] = {
+    {"-default-device", "--device-as-default-execution-space", NO_VALUE, DROP, 0},
+    {"-expt-relaxed-constexpr", "--expt-relaxed-constexpr", NO_VALUE, DROP, 0},
+    {"-extended-lambda", "--extended-lambda", NO_VALUE, DROP, 0},
+    {"-expt-extended-lambda", "--expt-extended-lambda", NO_VALUE, DROP, 0},
+    {"-Wno-deprecated-gpu-targets", "--Wno-deprecated-gpu-targets", NO_VALUE, DROP, 0},
+    {"-allow-unsupported-compiler", "--allow-unsupported-compiler", NO_VALUE, DROP, 0},
+    {"-no-cache", "--no-cache", NO_VALUE, DROP, 0},
+    {"-g", "--debug", NO_VALUE, DROP, 0},
+    {"-c", "--compile", NO_VALUE, DROP, 0},
+    {"-cubin", "--cubin", NO_VALUE, DROP, 0},
+    {"-ptx", "--ptx", NO_VALUE, DROP, 0},
+    {"-shared", "--shared", NO_VALUE, DROP, 0},
+    {"-keep", "--keep", NO_VALUE, DROP, 0},
+    {"-m64", "--m64", NO_VALUE, DROP, 0},
+    {"-minimal", "--minimal", NO_VALUE, RENAME, 12040},
+    {"-use_fast_math", "--use_fast_math", NO_VALUE, RENAME, 0},
+    {"-dlto", "--dlink-time-opt", NO_VALUE, REFUSE, 0},
+    {"-optix-ir", "--optix-ir", NO_VALUE, REFUSE, 0},
+    {"-Xcompiler", "--compiler-options", VALUE, DROP, 0},
+    {"-Xlinker", "--linker-options", VALUE, DROP, 0},
+    {"-ccbin", "--compiler-bindir", VALUE, DROP, 0},
+    {"-cudart", "--cudart", VALUE, DROP, 0},
+    {"-code", "--gpu-code", VALUE, DROP, 0},
+    {"-x", "--x", VALUE, DROP, 0},
+    {"-Xptxas", "--ptxas-options", VALUE, RENAME, 0},
+    {"-std", "--std", VALUE, RENAME, 0},
+    {"-maxrregcount", "--maxrregcount", VALUE, RENAME, 0},
+    {"-ftz", "--ftz", VALUE, RENAME, 0},
+    {"-fmad", "--fmad", VALUE, RENAME, 0},
+    {"-prec-div", "--prec-div", VALUE, RENAME, 0},
+    {"-prec-sqrt", "--prec-sqrt", VALUE, RENAME, 0},
+    {"-rdc", "--relocatable-device-code", VALUE, RENAME, 0},
+    {"-diag-suppress", "--diag-suppress", VALUE, RENAME, 0},
+    {"-arch", "--gpu-architecture", VALUE, ARCH, 0},
+    {"-gencode", "--generate-code", VALUE, ARCH, 0},
+    {"-include", "--pre-include", VALUE, PRE_INCLUDE, 0},
+    {"-isystem", "--system-include", VALUE, FOLDER, 0},
+    {"-I", "--include-path", ATTACHED_VALUE, FOLDER, 0},
+    {"-D", "--define-macro", ATTACHED_VALUE, DEFINE, 0},
+    {"-U", "--undefine-macro", ATTACHED_VALUE, RENAME, 0},
+    {"-L", "--library-path", ATTACHED_VALUE, DROP, 0},
+    {"-lineinfo", "--generate-line-info", NO_VALUE, RENAME, 0},
+    {"-l", "--library", ATTACHED_VALUE, DROP, 0},
+    {"-Ofc", "--Ofast-compile", VALUE, RENAME, 12080},
+    {"-O", "--optimize", ATTACHED_VALUE, DROP, 0},
+};
+
+/* What follows the flag's name and separator in `option`; NULL if it is another flag. */
+static const char *match(const flag *known, const char *option) {
+    const char *name = option[1] == '-' ? known->long_name : known->short_name;
+    if (!hk_starts_with(option, name)) return NULL;
+    const char *rest = option + strlen(name);
+    if (!*rest) return rest;
+    if (known->form == NO_VALUE) return NULL;
+    if (*rest == '=' || *rest == ' ') return rest + 1 + strspn(rest + 1, " ");
+    return known->form == ATTACHED_VALUE && name == known->short_name ? rest : NULL;
+}
+
+/* The device decides the architecture. A flag can only unlock its special features. */
+static void read_arch(hk_request *request, const char *value) {
+    int device = request->target.sm;
+    for (const char *at = value; (at = strchr(at, '_'));) {
+        char *end = NULL;
+        long sm = strtol(at + 1, &end, 10);
+        if ((*end == 'a' && sm == device) ||
+            (*end == 'f' && sm <= device && sm / 10 == device / 10)) {
+            request->special_sm = (int)sm;
+            request->special_suffix = *end;
+        }
+        at = end;
+    }
+}
+
+static hk_status apply(hk_request *request, const flag *known, const char *value) {
+    switch (known->action) {
+    case DROP: break;
+    case RENAME:
+        if (request->compiler->info.version >= known->since)
+            hk_list_addf(&request->flags, "%s%s%s", known->long_name, *value ? "=" : "", value);
+        break;
+    case DEFINE:
+        hk_list_addf(&request->flags, "-D%s", value);
+        hk_list_adopt(&request->macros, strndup(value, strcspn(value, "=(")));
+        break;
+    case FOLDER: hk_list_adopt(&request->include_dirs, hk_path_absolute(value)); break;
+    case PRE_INCLUDE: hk_list_add(&request->pre_includes, value); break;
+    case ARCH: read_arch(request, value); break;
+    case REFUSE:
+        return hk_fail(HK_ERROR_VALUE,
+                       "%s gives no code that a device can load: to link, compile as relocatable",
+                       known->short_name);
+    }
+    return HK_OK;
+}
+
+hk_status hk_request_read_flags(hk_request *request, const char *const *options, size_t count) {
+    hk_status status = HK_OK;
+    for (size_t i = 0; i < count; i++) {
+        const char *option = options[i];
+        HK_REQUIRE(option[0] == '-', HK_ERROR_VALUE, "the option `%s` does not begin with `-`",
+                   option);
+        const flag *known = known_flags;
+        const char *value = NULL;
+        while (known < known_flags + HK_COUNT(known_flags) && !(value = match(known, option)))
+            known++;
+        if (!value) {
+            hk_list_add(&request->flags, option);
+            continue;
+        }
+        if (known->form != NO_VALUE && !*value) {
+            HK_REQUIRE(++i < count, HK_ERROR_VALUE, "the option `%s` needs a value", option);
+            value = options[i];
+        }
+        HK_TRY(apply(request, known, value));
+    }
+    status = hk_list_status(&request->macros);
+done:
+    return status;
+}

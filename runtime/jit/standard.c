@@ -1,0 +1,124 @@
+#include "jit/standard.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "jit/tokens.h"
+
+/* Device code can use nothing of these, but sources that are shared with the host include them. */
+static const char empty_headers[] =
+    "any atomic barrier bitset ccomplex cerrno cfenv charconv chrono ciso646 clocale codecvt "
+    "compare complex.h condition_variable coroutine csetjmp csignal cstdalign cstdarg cstdbool "
+    "ctgmath cuchar cwchar cwctype deque errno.h exception execution fcntl.h fenv.h filesystem "
+    "format forward_list fstream future initializer_list iomanip ios iosfwd iostream iso646.h "
+    "istream iterator latch list locale locale.h malloc.h map memory memory_resource mutex new "
+    "numeric ostream queue random ranges regex scoped_allocator semaphore set setjmp.h "
+    "shared_mutex signal.h source_location sstream stack stdalign.h stdarg.h stdatomic.h stdbool.h "
+    "stdexcept stdnoreturn.h stop_token streambuf string string_view syncstream sys/stat.h "
+    "sys/time.h system_error tgmath.h thread threads.h typeindex typeinfo uchar.h unistd.h "
+    "unordered_map unordered_set valarray variant vector version wchar.h wctype.h "
+    "assert.h cassert";
+
+/* NVRTC has built in what device code needs of these, and the real ones need more wheels. */
+static const char built_in_headers[] =
+    "cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h "
+    "device_atomic_functions.h math_functions.h vector_types.h vector_functions.h host_defines.h "
+    "builtin_types.h driver_types.h";
+
+/* Those that libcu++ has, which become <cuda/std/NAME> seen from namespace std. */
+static const char forwarded_headers[] = "array bit complex concepts optional ratio span tuple";
+
+static bool is_among(const char *name, const char *names) {
+    return hk_lexeme_among((hk_lexeme){.start = name, .length = strlen(name)}, names);
+}
+
+/* The real cuda.h has types that a kernel may take, such as CUtensorMap. */
+static bool is_needed(const char *name, const hk_compiler *compiler) {
+    if (strcmp(name, "cuda.h") != 0) return true;
+    for (size_t i = 0; i < compiler->include_dirs.count; i++)
+        if (hk_folder_has(compiler->include_dirs.items[i], name)) return false;
+    return true;
+}
+
+bool hk_standard_uses_toolkit(const char *name) { return is_among(name, forwarded_headers); }
+
+bool hk_standard_has(const char *name, const hk_compiler *compiler) {
+    for (size_t i = 0; i < hk_std_headers_count; i++)
+        if (strcmp(hk_std_headers[i].name, name) == 0) return is_needed(name, compiler);
+    return is_among(name, empty_headers) || is_among(name, built_in_headers) ||
+           is_among(name, forwarded_headers);
+}
+
+uint64_t hk_standard_fingerprint(void) {
+    uint64_t sum = hk_hash(empty_headers, sizeof empty_headers);
+    for (size_t i = 0; i < hk_std_headers_count; i++)
+        sum = sum * 31 + hk_hash(hk_std_headers[i].text, strlen(hk_std_headers[i].text));
+    return sum;
+}
+
+/* The name in a line `#define NAME ...`, `typedef ... NAME;` or `using ::NAME;`. */
+static hk_lexeme name_defined_by(const char *line, const char *end) {
+    hk_lexeme name = {.start = line};
+    if (end == line || end[-1] == '\\') return name;
+    if (hk_starts_with(line, "#define ")) return hk_lexeme_first(line + strlen("#define "));
+    if (end[-1] != ';' || !(hk_starts_with(line, "typedef ") || hk_starts_with(line, "using ::")))
+        return name;
+    const char *start = end - 1;
+    while (start[-1] != ' ' && start[-1] != ':') start--;
+    return hk_lexeme_first(start);
+}
+
+hk_status hk_standard_list_definitions(hk_map *names) {
+    hk_status status = HK_OK;
+    for (size_t i = 0; i < hk_std_headers_count; i++)
+        for (const char *line = hk_std_headers[i].text; *line;) {
+            const char *end = strchrnul(line, '\n');
+            hk_lexeme name = name_defined_by(line, end);
+            if (name.kind && *line != 'u') HK_TRY(hk_map_put(names, name.start, name.length, names));
+            line = *end ? end + 1 : end;
+        }
+done:
+    return status;
+}
+
+static char *without_definitions(const char *header, const hk_list *yielded) {
+    if (!yielded->count) return strdup(header);
+    hk_text text = {0};
+    for (const char *line = header; *line;) {
+        const char *end = strchrnul(line, '\n');
+        hk_lexeme name = name_defined_by(line, end);
+        bool is_kept = true;
+        for (size_t i = 0; name.kind && i < yielded->count; i++)
+            if (hk_lexeme_is(name, yielded->items[i])) is_kept = false;
+        hk_text_appendf(&text, "%.*s\n", is_kept ? (int)(end - line) : 0, line);
+        line = *end ? end + 1 : end;
+    }
+    return hk_text_take(&text);
+}
+
+static char *generate(const char *name) {
+    if (!is_among(name, forwarded_headers)) return strdup("");
+    return hk_format("#include <cuda/std/%s>\nnamespace std { using namespace ::cuda::std; }\n",
+                     name);
+}
+
+void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowed,
+                             const hk_list *yielded, hk_list *names, hk_list *texts) {
+    hk_list all = {0};
+    for (size_t i = 0; i < hk_std_headers_count; i++) hk_list_add(&all, hk_std_headers[i].name);
+    hk_list_split(&all, empty_headers, " ");
+    hk_list_split(&all, built_in_headers, " ");
+    hk_list_split(&all, forwarded_headers, " ");
+    for (size_t i = 0; i < all.count && !all.failed; i++) {
+        const char *name = all.items[i];
+        if (hk_list_has(names, name) || hk_list_has(shadowed, name) || !is_needed(name, compiler))
+            continue;
+        hk_list_add(names, name);
+        hk_list_adopt(texts, i < hk_std_headers_count
+                                 ? without_definitions(hk_std_headers[i].text, yielded)
+                                 : generate(name));
+    }
+    names->failed |= all.failed;
+    hk_list_free(&all);
+}

@@ -1,0 +1,26 @@
+/* The stand-ins for the C and C++ headers, and the prelude that every source gets. */
+#ifndef HK_JIT_STANDARD_H
+#define HK_JIT_STANDARD_H
+
+#include "base/map.h"
+#include "driver/nvrtc.h"
+
+#define HK_PRELUDE "__hk/prelude.h"
+
+bool hk_standard_has(const char *name, const hk_compiler *compiler);
+
+/* Whether the stand-in passes on to one of CUDA's headers. */
+bool hk_standard_uses_toolkit(const char *name);
+
+/* Changes with the text of any stand-in. */
+uint64_t hk_standard_fingerprint(void);
+
+/* The macros and types that a source may define for itself instead. */
+hk_status hk_standard_list_definitions(hk_map *names);
+
+/* Adds the stand-ins that are neither among `names` already nor `shadowed`, less the lines that
+ * define one of `yielded`. */
+void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowed,
+                             const hk_list *yielded, hk_list *names, hk_list *texts);
+
+#endif
