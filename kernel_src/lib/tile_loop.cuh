@@ -66,30 +66,28 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
         return shared_a + (Shape::resident ? slab : stage) * slab_size_a;
     }
     __device__ u32 slab_b(int stage) const { return shared_b + stage * slab_size_b; }
-    __device__ bool loads_a() const { return !Shape::resident || loading.tile == 0; }
+
+    __device__ void start_loading_a(int slab, int stage) {
+        copy_a.start(slab_a(slab, stage),
+                     [&](u32 row, u32 byte) { return loader.a(row, slab * slab_bytes + byte); });
+    }
 
     __device__ void start_loading() {
-        if (loading.tile < tiles) {
-            const u32 first = loading.slab * slab_bytes;
-            if (loads_a())
-                copy_a.start(slab_a(loading.slab, loading.stage),
-                             [&](u32 row, u32 byte) { return loader.a(row, first + byte); });
-            copy_b.start(slab_b(loading.stage), [&](u32 row, u32 byte) {
-                return loader.b(loading.tile, row, first + byte);
-            });
-        }
+        if (!Shape::resident) start_loading_a(loading.slab, loading.stage);
+        copy_b.start(slab_b(loading.stage), [&](u32 row, u32 byte) {
+            return loader.b(loading.tile, row, loading.slab * slab_bytes + byte);
+        });
         close_copy_group();
     }
 
+    // Past the end the last tile is loaded again. With no branch in a slab's code, the compiler
+    // hides the copies' address arithmetic between the products.
     __device__ void finish_loading() {
-        if (loading.tile >= tiles) return;
-        if (loads_a()) copy_a.finish(slab_a(loading.slab, loading.stage));
+        if (!Shape::resident) copy_a.finish(slab_a(loading.slab, loading.stage));
         copy_b.finish(slab_b(loading.stage));
-        loading.stage = after(loading.stage);
-        if (++loading.slab == slabs) {
-            loading.slab = 0;
-            loading.tile++;
-        }
+        const bool ends_tile = loading.slab + 1 == slabs;
+        loading = {min(loading.tile + ends_tile, tiles - 1), ends_tile ? 0 : loading.slab + 1,
+                   after(loading.stage)};
     }
 
     struct Fragments {
@@ -152,6 +150,11 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
 
     __device__ void run() {
 #pragma unroll 1
+        for (int slab = 0; Shape::resident && slab < slabs; slab++) {
+            start_loading_a(slab, 0);
+            copy_a.finish(slab_a(slab, 0));
+        }
+#pragma unroll 1
         for (int stage = 0; stage < Shape::stages - 1; stage++) {
             start_loading();
             finish_loading();
@@ -160,11 +163,12 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
 #pragma unroll 1
         for (int tile = 0; tile < tiles; tile++) {
             multiply_slab<true>(0);
-            if (tile + 1 < tiles) epilogue.prefetch(tile + 1);
+            epilogue.prefetch(min(tile + 1, tiles - 1));
 #pragma unroll 1
             for (int slab = 1; slab < slabs; slab++) multiply_slab<false>(slab);
             epilogue.finish(tile, sums);
         }
+        await_copy_groups<0>();
     }
 };
 

@@ -15,9 +15,9 @@ struct PackedRows {
     const u8 *queries, *rows;
     u32 pitch;
 
-    __device__ const u8 *a(u32 row, u32 byte) const { return queries + (row * pitch + byte); }
+    __device__ const u8 *a(u32 row, u32 byte) const { return queries + byte + u64(row) * pitch; }
     __device__ const u8 *b(int tile, u32 row, u32 byte) const {
-        return rows + u64(tile) * (Shape::rows_b * pitch) + (row * pitch + byte);
+        return rows + (u64(tile) * (Shape::rows_b * pitch) + byte) + u64(row) * pitch;
     }
 };
 
