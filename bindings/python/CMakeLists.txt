@@ -15,7 +15,7 @@ set_source_files_properties(_native.c PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
 add_library(hotkiln_python MODULE _native.c glue/glue.c glue/callbacks.c glue/exchange.c)
 target_compile_definitions(hotkiln_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
-target_include_directories(hotkiln_python PRIVATE glue)
+target_include_directories(hotkiln_python PRIVATE glue ${private_includes})
 target_link_libraries(hotkiln_python PRIVATE hotkiln::hotkiln_static Python::Module)
 # The library's symbols stay private, so that a libhotkiln.so in the process cannot replace them.
 target_link_options(hotkiln_python PRIVATE LINKER:--exclude-libs,ALL)

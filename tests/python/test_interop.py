@@ -250,6 +250,14 @@ def test_bfloat16_and_lazy_views_of_torch(place):
         hk.asarray(torch.tensor([1j], device=place).conj())
 
 
+def test_cupy_arrays_that_need_the_other_protocol():
+    cupy = CuPy().module
+    assert hk.asarray(cupy.arange(3)[::-1]).numpy().tolist() == [2, 1, 0]
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    array = hk.asarray(cupy.asarray(np.array([1.5, -3], bfloat16)))
+    assert array.dtype == hk.bfloat16 and np.asarray(array, float).tolist() == [1.5, -3]
+
+
 def test_managed_memory_is_shared_with_cupy():
     cupy = CuPy().module
     ours = hk.ones(4, memory="managed")

@@ -29,9 +29,9 @@ def answer(module):
 def test_options_headers_and_include_dirs_reach_the_compiler(tmp_path):
     (tmp_path / "tens.h").write_text("#define TENS 20\n")
     module = hk.Module(
-        f'#include "tens.h"\n#include <units.h>\n#define ANSWER (HUNDREDS + TENS + UNITS)\n{ANSWER}',
+        f'#include "tens.h"\n#include <ones.h>\n#define ANSWER (HUNDREDS + TENS + ONES)\n{ANSWER}',
         options=(option for option in ["-DHUNDREDS=100"]),
-        headers={"units.h": "#define UNITS 3 // é"},
+        headers={"ones.h": "#define ONES 3 // é"},
         include_dirs=[tmp_path],
     )
     assert answer(module) == 123

@@ -124,7 +124,7 @@ def test_dlpack_options():
         array.__dlpack__(dl_device=(10, 0))
     with pytest.raises(BufferError, match="records"):
         hk.empty(1, [("x", "f4")]).__dlpack__()
-    with pytest.raises(ValueError, match="stream"):
+    with pytest.raises(BufferError, match="stream"):
         array.__dlpack__(stream=-2)
 
 

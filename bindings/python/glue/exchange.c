@@ -2,20 +2,8 @@
  * transfer of ownership is one C call, so that no exception can come in the middle of it. */
 #include "methods.h"
 
+#include "array/dlpack.h"
 #include "glue.h"
-
-/* The two DLPack structs, as far as their deleters. */
-typedef struct legacy_tensor {
-    uint64_t description[6];
-    void *context;
-    void (*deleter)(void *self);
-} legacy_tensor;
-
-typedef struct versioned_tensor {
-    uint32_t version[2];
-    void *context;
-    void (*deleter)(void *self);
-} versioned_tensor;
 
 static const char *fresh_name(bool versioned) {
     return versioned ? "dltensor_versioned" : "dltensor";
@@ -38,9 +26,9 @@ static void delete_tensor(void *tensor, bool versioned) {
     PyErr_Fetch(&type, &value, &traceback);
     PyThreadState *thread = PyEval_SaveThread();
     if (versioned)
-        ((versioned_tensor *)tensor)->deleter(tensor);
+        ((dl_versioned *)tensor)->deleter(tensor);
     else
-        ((legacy_tensor *)tensor)->deleter(tensor);
+        ((dl_managed *)tensor)->deleter(tensor);
     PyEval_RestoreThread(thread);
     PyErr_Restore(type, value, traceback);
 }

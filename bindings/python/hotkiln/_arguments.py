@@ -14,7 +14,7 @@ from . import _dtypes
 from ._array import Array, refuse_masked
 from ._dtypes import CODES, DType, HostArray
 from ._ffi import address_of, ffi, integer, lib
-from ._interop import Borrowed
+from ._interop import Borrowed, is_torch
 
 # kind, dtype, flags, value, size, buffer, layout
 _ARG = struct.Struct("=HHIQQQQ")
@@ -36,6 +36,7 @@ def _scalar_packer(dtype: DType) -> Callable[[Any], bytes]:
     return lambda scalar: pack_bytes(bytes(scalar.data))
 
 
+_TORCH_CODES = {f"torch.{name}": code for name, code in _dtypes.CODES_BY_NAME.items()}
 _NULL_POINTER = _ARG.pack(lib.HK_ARG_POINTER, lib.HK_VOID, 0, 0, 0, 0, 0)
 _pack_unsigned = _packer(lib.HK_ARG_UINT, lib.HK_VOID, "Q")
 
@@ -68,6 +69,8 @@ def pack_any(value: Any, borrowed: Borrowed, keep_alive: list[object]) -> bytes:
     if isinstance(value, (np.generic, complex, bytes)):
         keep_alive.append(host := np.array(np.void(value) if type(value) is bytes else value))
         return _pack_host(lib.HK_ARG_BYTES, host)
+    if is_torch(value) and (packed := _pack_tensor(value, borrowed)):
+        return packed
     keep_alive.append(array := borrowed.take(value))
     if isinstance(array, Array):
         return array._argument
@@ -83,6 +86,18 @@ def _pack_integer(value: int) -> bytes:
     return _pack_unsigned(value) if value >= 1 << 63 else PACKERS[int](value)
 
 
+def _pack_tensor(tensor: Any, borrowed: Borrowed) -> bytes | None:
+    code = _TORCH_CODES.get(str(tensor.dtype))
+    if code is None or (address := borrowed.take_address(tensor)) is None:
+        return None
+    flags = _pointer_flags(read_only=tensor.requires_grad, contiguous=tensor.is_contiguous())
+    return _ARG.pack(lib.HK_ARG_POINTER, code, flags, address, tensor.nbytes, 0, 0)
+
+
+def _pointer_flags(*, read_only: bool, contiguous: bool) -> int:
+    return int(lib.HK_ARG_READ_ONLY * read_only | lib.HK_ARG_STRIDED * (not contiguous))
+
+
 def _pack_host(kind: int, host: HostArray) -> bytes:
     refuse_masked(host)
     if host.dtype != host.dtype.newbyteorder("="):
@@ -96,8 +111,7 @@ def _pack_host(kind: int, host: HostArray) -> bytes:
         code = CODES.get(dtype, lib.HK_VOID)
         layout = address_of(_dtypes.layout_of(dtype)) if _dtypes.is_record(dtype) else 0
     address, read_only = host.__array_interface__["data"]
-    flags = lib.HK_ARG_READ_ONLY if read_only else 0
-    flags |= 0 if host.flags.c_contiguous else lib.HK_ARG_STRIDED
+    flags = _pointer_flags(read_only=read_only, contiguous=host.flags.c_contiguous)
     return _ARG.pack(kind, code, flags, address, host.nbytes, 0, layout)
 
 

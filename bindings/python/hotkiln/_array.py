@@ -232,8 +232,6 @@ class Array(ProcessLocal):
             host: Any = self.numpy()
             return host.__dlpack__(max_version=max_version) if _NUMPY_2_1 else host.__dlpack__()
         consumer = LEGACY_STREAM if stream is None else integer(stream, "stream")
-        if consumer < -1:
-            raise ValueError(f"stream must be a CUstream or -1, not {consumer}")
         exported = self.copy() if copy else self
         status, capsule = native.to_capsule(address_of(exported._handle), consumer, versioned)
         try:

@@ -34,15 +34,16 @@ def asarray(
     `copy=False` makes any copy an error.
     """
     dtype = None if dtype is None else _dtypes.normalise(dtype)
+    array = unwrap(source)
+    if isinstance(array, Array):
+        device = array.device if device is None else Device(device)
+        fits = device is array.device and memory in (None, array.memory)
+        if fits and not copy and (dtype is None or dtype == array.dtype):
+            return array
+    if copy is False:
+        raise ValueError("copy=False, but the data needs a copy to be on that device as asked")
     with Borrowed() as borrowed:
-        array = borrowed.take(source)
-        if isinstance(array, Array):
-            device = array.device if device is None else Device(device)
-            fits = device is array.device and memory in (None, array.memory)
-            if fits and not copy and (dtype is None or dtype == array.dtype):
-                return array
-        if copy is False:
-            raise ValueError("copy=False, but the data needs a copy to be on that device as asked")
+        borrowed.add(source, array)
         if isinstance(array, Array) and device is not array.device:
             array = array.numpy()
         return _copy(array, dtype, Device(device), memory or "device")

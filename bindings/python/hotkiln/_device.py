@@ -40,6 +40,7 @@ class CurrentStream(threading.local):
 
 _entered = _Entered()
 _opened: dict[CData, Device] = {}
+_by_id: dict[bytes, Device] = {}
 _default_device: Device | None = None
 
 
@@ -71,8 +72,11 @@ class Device:
             return _entered.devices[-1] if _entered.devices else _default_device or _open_default()
         if isinstance(id, Device):
             return id
-        prepare_library()
-        return device_of(create("device", lib.hk_device_open, encode(id, "a device's id")))
+        encoded = encode(id, "a device's id")
+        if encoded not in _by_id:
+            prepare_library()
+            _by_id[encoded] = device_of(create("device", lib.hk_device_open, encoded))
+        return _by_id[encoded]
 
     def __enter__(self) -> Device:
         _entered.devices.append(self)
@@ -218,7 +222,7 @@ class Stream(ProcessLocal):
     def wrap(cls, stream: Any, *, device: DeviceLike = None) -> Stream:
         """Uses a stream of PyTorch or CuPy, an object with `__cuda_stream__`, or a CUstream.
 
-        It must outlive the work and the arrays that are given to it.
+        A stream object is kept alive. A CUstream must outlive the result.
         """
         if isinstance(stream, Stream):
             return stream

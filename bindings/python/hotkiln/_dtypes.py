@@ -19,10 +19,13 @@ MAX_RECORD_FIELDS = 65536
 # NumPy has no such type, so on the host it is a record that holds the bits.
 bfloat16: DType = np.dtype([("bfloat16", np.uint16)])
 
-DTYPES: dict[int, DType] = {
-    code: bfloat16 if code == lib.HK_BFLOAT16 else np.dtype(decode(lib.hk_dtype_name(code)))
+CODES_BY_NAME: dict[str, int] = {
+    decode(lib.hk_dtype_name(code)): code
     for code in ffi.typeof("hk_dtype").elements
     if code != lib.HK_VOID
+}
+DTYPES: dict[int, DType] = {
+    code: bfloat16 if name == "bfloat16" else np.dtype(name) for name, code in CODES_BY_NAME.items()
 }
 CODES = {dtype: code for code, dtype in DTYPES.items()}
 

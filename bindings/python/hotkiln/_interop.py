@@ -22,7 +22,9 @@ from ._array import (
 )
 from ._device import Device, Stream, device_of
 from ._dtypes import DType, HostArray, bfloat16
-from ._ffi import address_of, check, ffi, integer, lib, native, own, prepare_library
+from ._ffi import T, address_of, check, ffi, integer, lib, native, own, prepare_library
+
+_DLPACK_HOST = (DLPACK_CPU, DLPACK_CUDA_HOST)
 
 
 class Borrowed:
@@ -32,52 +34,86 @@ class Borrowed:
     It runs on `stream`, or with None on the current stream of the arrays' device.
     """
 
-    __slots__ = ("_stream", "_taken")
+    __slots__ = ("_owners", "_stream", "_torch_has_waited")
 
     def __init__(self, stream: Stream | None = None) -> None:
         self._stream = stream
-        self._taken: list[tuple[Any, Array]] = []
+        self._owners: set[tuple[Stream, int | None]] = set()
+        self._torch_has_waited = False
 
     def __enter__(self) -> Borrowed:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        orders = {
-            (_stream_for(array.device, self._stream), _owner_stream(source))
-            for source, array in self._taken
-            if not _is_jax(source)  # nothing ever writes to those
-        }
-        for stream, owner in orders:
+        for stream, owner in self._owners:
             if owner is None:
                 stream.synchronize()
             else:
                 _order(stream.device, first=stream.native, then=owner)
 
     def take(self, source: Any) -> Any:
-        """An Array for another library's device array, and a NumPy view for its host array.
+        """As unwrap."""
+        return self.add(source, unwrap(source, self._stream))
 
-        Anything else comes back as it is.
+    def add(self, source: Any, unwrapped: T) -> T:
+        """Notes that the operation uses what unwrap made of `source`."""
+        if isinstance(unwrapped, Array) and unwrapped is not source and not _is_jax(source):
+            self._owners.add((_stream_for(unwrapped.device, self._stream), _owner_stream(source)))
+        return unwrapped
+
+    def take_address(self, tensor: Any) -> int | None:
+        """A PyTorch tensor's address, far quicker than DLPack gives it; None if it needs `take`.
+
+        Nothing has to keep the tensor alive, since PyTorch reuses memory in stream order.
         """
-        taken = unwrap(source, self._stream)
-        if taken is not source and isinstance(taken, Array):
-            self._taken.append((source, taken))
-        return taken
+        torch, stream = sys.modules["torch"], self._stream
+        is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter) and tensor.is_cuda
+        if not is_plain or tensor.layout != torch.strided or tensor.is_conj() or tensor.is_neg():
+            return None
+        if not stream or stream.device is not Device(f"gpu:{tensor.get_device()}"):
+            return None
+        if not self._torch_has_waited:
+            owner = _torch_stream(tensor)
+            _order(stream.device, first=owner, then=stream.native)
+            self._owners.add((stream, owner))
+            self._torch_has_waited = True
+        return int(tensor.data_ptr())
 
 
 def unwrap(source: Any, stream: Stream | None = None) -> Any:
-    """As Borrowed.take, but the owner's later work is not ordered."""
+    """An Array for another library's device array, and a NumPy view for its host array.
+
+    Anything else comes back as it is. The array is ready in the order of `stream`.
+    """
     if isinstance(source, (Array, np.ndarray, np.generic, type)):
         return source
     if is_torch(source):
         return _from_torch(source, stream)
-    if hasattr(source, "__dlpack__") and hasattr(source, "__dlpack_device__"):
-        try:
-            return _from_dlpack(source, stream)
-        except BufferError:
-            if not hasattr(source, "__cuda_array_interface__"):  # which can also describe records
-                raise
-    interface = getattr(source, "__cuda_array_interface__", None)
-    return source if interface is None else _from_interface(source, interface, stream)
+    if _is_jax(source):
+        return _from_jax(source, stream)
+    interface = _interface_of(source)
+    if hasattr(source, "__dlpack_device__") and not _tells_all(interface):
+        return _from_dlpack(source, stream)
+    return _from_interface(source, interface, stream) if interface else source
+
+
+def _interface_of(source: Any) -> Mapping[str, Any]:
+    if isinstance(source, getattr(sys.modules.get("cupy"), "ndarray", ())):
+        with source.device:  # it names the stream of CuPy's current device
+            return dict(source.__cuda_array_interface__)
+    return getattr(source, "__cuda_array_interface__", {})
+
+
+def _tells_all(interface: Mapping[str, Any]) -> bool:
+    """Whether it has the stream and the dtype. Then it beats DLPack, which has no records, and
+    whose strides are whole elements."""
+    return interface.get("stream") is not None and (
+        "V" not in interface["typestr"] or _has_fields(interface)
+    )
+
+
+def _has_fields(interface: Mapping[str, Any]) -> bool:
+    return any(field[0] for field in interface.get("descr", ()))
 
 
 def is_torch(source: object) -> bool:
@@ -94,10 +130,11 @@ def _stream_for(device: Device, wanted: Stream | None) -> Stream:
 
 def _owner_stream(source: Any) -> int | None:
     """The CUstream that the owner's next operation goes to, if it tells."""
-    if is_torch(source):
-        return int(sys.modules["torch"].cuda.current_stream(source.device).cuda_stream)
-    stream: int | None = getattr(source, "__cuda_array_interface__", {}).get("stream")
-    return stream
+    return _torch_stream(source) if is_torch(source) else _interface_of(source).get("stream")
+
+
+def _torch_stream(tensor: Any) -> int:
+    return int(sys.modules["torch"].cuda.current_stream(tensor.get_device()).cuda_stream)
 
 
 def _order(device: Device, *, first: int, then: int) -> None:
@@ -125,15 +162,24 @@ def _from_torch(tensor: Any, stream: Stream | None) -> Array | HostArray:
     return _read_only(array) if tensor.requires_grad else array
 
 
+def _from_jax(source: Any, stream: Stream | None) -> Array | HostArray:
+    """JAX's arrays never change, but its capsules have no flag to say so."""
+    if source.__dlpack_device__()[0] in _DLPACK_HOST:
+        return np.asarray(source)
+    return _read_only(_from_device_dlpack(source, stream))
+
+
 def _from_dlpack(source: Any, stream: Stream | None) -> Array | HostArray:
+    if source.__dlpack_device__()[0] in _DLPACK_HOST:
+        return np.from_dlpack(source)
+    return _from_device_dlpack(source, stream)
+
+
+def _from_device_dlpack(source: Any, stream: Stream | None) -> Array:
     kind, ordinal = source.__dlpack_device__()
-    if kind in (DLPACK_CPU, DLPACK_CUDA_HOST):
-        host: HostArray = np.asarray(source) if _is_jax(source) else np.from_dlpack(source)
-        return host
     if kind not in (DLPACK_CUDA, DLPACK_CUDA_MANAGED):
         raise TypeError(f"the array is on a DLPack device of type {int(kind)}, not CUDA or the CPU")
-    array = _import_capsule(source, Device(f"gpu:{ordinal}"), stream)
-    return _read_only(array) if _is_jax(source) else array  # JAX's capsules have no flag for it
+    return _import_capsule(source, Device(f"gpu:{ordinal}"), stream)
 
 
 def _import_capsule(source: Any, device: Device, stream: Stream | None) -> Array:
@@ -191,7 +237,7 @@ def _from_interface(source: Any, interface: Mapping[str, Any], stream: Stream | 
 
 def _interface_dtype(interface: Mapping[str, Any]) -> DType:
     dtype: DType = np.dtype(interface["typestr"])
-    if dtype.kind == "V" and any(field[0] for field in interface.get("descr", ())):
+    if dtype.kind == "V" and _has_fields(interface):
         dtype = _record_dtype(interface["descr"])
     if dtype != dtype.newbyteorder("="):
         raise TypeError(f"the device array's dtype {dtype} is not in the machine's byte order")

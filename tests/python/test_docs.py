@@ -1,0 +1,34 @@
+"""The Python examples in the docs run, in order, and their assertions hold."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def examples(page):
+    """Each code block, padded so that a traceback gives the page's line numbers."""
+    text = (DOCS / page).read_text(encoding="utf-8")
+    blocks = re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    return ["\n" * text.count("\n", 0, block.start(1)) + block[1] for block in blocks]
+
+
+def run(page, blocks):
+    assert len(blocks) > 1
+    names = {}
+    for block in blocks:
+        exec(compile(block, DOCS / page, "exec"), names)
+
+
+@pytest.mark.parametrize("page", ["kernels.md", "python.md"])
+def test_examples(page):
+    run(page, [block for block in examples(page) if "import torch" not in block])
+
+
+@pytest.mark.gpu
+def test_examples_with_torch():
+    pytest.importorskip("torch")
+    imports, *blocks = examples("python.md")
+    run("python.md", [imports, *(block for block in blocks if "import torch" in block)])
