@@ -113,13 +113,9 @@ hk_cpu_block *hk_cpu_block_find(cu_address address) {
 }
 
 hk_status hk_cpu_view_open(const cu_context *context, hk_cpu_view *view) {
-    *view = (hk_cpu_view){.ranges = malloc((table_count + 1) * sizeof(hk_cpu_range)),
-                          .blocks =
-                              (hk_cpu_block **)malloc((table_count + 1) * sizeof(hk_cpu_block *))};
-    if (!view->ranges || !view->blocks) {
-        hk_cpu_view_close(view);
-        return hk_fail_host_memory();
-    }
+    hk_cpu_range *ranges = malloc((table_count + 1) * (sizeof *ranges + sizeof(hk_cpu_block *)));
+    if (!ranges) return hk_fail_host_memory();
+    *view = (hk_cpu_view){.ranges = ranges, .blocks = (hk_cpu_block **)(ranges + table_count)};
     for (size_t i = 0; i < table_count; i++) {
         hk_cpu_block *block = table[i];
         if (block->state != HK_CPU_BLOCK_USABLE) continue;
@@ -133,6 +129,4 @@ hk_status hk_cpu_view_open(const cu_context *context, hk_cpu_view *view) {
 void hk_cpu_view_close(hk_cpu_view *view) {
     for (size_t i = 0; i < view->count; i++) hk_cpu_block_release(view->blocks[i]);
     free(view->ranges);
-    free((void *)view->blocks);
-    *view = (hk_cpu_view){0};
 }

@@ -248,27 +248,32 @@ static void advance_to(const hk_cpu_work *goal, bool wait_for_other_threads) {
     }
 }
 
+static bool is_done(const hk_cpu_work *work) { return !work || !work->queue; }
+
+/* The caller holds a reference to the goal. */
 static cu_result reach(hk_cpu_work *goal, bool blocking) {
-    bool done = !goal || !goal->queue;
-    if (inside_work && done) return CU_SUCCESS;
+    if (inside_work && is_done(goal)) return CU_SUCCESS;
     if (inside_work) return blocking ? HK_CPU_ERROR_NOT_PERMITTED : CU_ERROR_NOT_READY;
-    if (!done && (blocking || goal->polls++ >= POLLS_BEFORE_RUNNING)) {
-        goal->references++;
+    if (!is_done(goal) && (blocking || goal->polls++ >= POLLS_BEFORE_RUNNING))
         advance_to(goal, blocking);
-        done = !goal->queue;
-        hk_cpu_work_release(goal);
-    }
     if (failure_status != HK_OK) return CU_ERROR_LAUNCH_FAILED;
-    return done ? CU_SUCCESS : CU_ERROR_NOT_READY;
+    return is_done(goal) ? CU_SUCCESS : CU_ERROR_NOT_READY;
 }
 
-cu_result hk_cpu_wait(hk_cpu_work *work) { return reach(work, true); }
-cu_result hk_cpu_poll(hk_cpu_work *work) { return reach(work, false); }
+static cu_result hold_and_reach(hk_cpu_work *goal, bool blocking) {
+    if (goal) goal->references++;
+    cu_result result = reach(goal, blocking);
+    hk_cpu_work_release(goal);
+    return result;
+}
+
+cu_result hk_cpu_wait(hk_cpu_work *work) { return hold_and_reach(work, true); }
+cu_result hk_cpu_poll(hk_cpu_work *work) { return hold_and_reach(work, false); }
 
 cu_result hk_cpu_wait_for_stream(const cu_stream *stream) {
     hk_cpu_work *mark = NULL;
     cu_result result = hk_cpu_mark(stream, NULL, &mark);
-    if (result == CU_SUCCESS) result = hk_cpu_wait(mark);
+    if (result == CU_SUCCESS) result = reach(mark, true);
     hk_cpu_work_release(mark);
     return result;
 }

@@ -165,8 +165,7 @@ cu_result hk_cpu_cu_event_elapsed(float *milliseconds, cu_event *start, cu_event
     hk_cpu_lock();
     CU_REQUIRE(is_timed(start) && is_timed(end) && start->context == end->context,
                CU_ERROR_INVALID_HANDLE);
-    CU_TRY(hk_cpu_poll(start->mark));
-    CU_TRY(hk_cpu_poll(end->mark));
+    CU_REQUIRE(!start->mark->queue && !end->mark->queue, CU_ERROR_NOT_READY);
     *milliseconds = (float)(1e3 * (end->mark->time - start->mark->time));
 done:
     hk_cpu_unlock();
