@@ -1,1 +1,6 @@
+// NVRTC has printf built in.
 #pragma once
+
+#define EOF (-1)
+
+typedef struct __hk_file FILE;

@@ -13,8 +13,8 @@ hk_status hk_arch_choose(const hk_target *target, const hk_nvrtc *nvrtc, hk_arch
     }
     arch->sm = below ? below : above;
     /* A cubin for one of the embedded GPUs runs on no other. */
-    bool is_embedded = below == 53 || below == 62 || below == 72 || below == 87 || below == 88 ||
-                       below == 101;
+    bool is_embedded =
+        below == 53 || below == 62 || below == 72 || below == 87 || below == 88 || below == 101;
     arch->is_cubin = !target->ptx && !target->hardware_sm && below / 10 == target->sm / 10 &&
                      (below == target->sm || !is_embedded);
     if (arch->sm) return HK_OK;

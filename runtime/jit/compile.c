@@ -39,8 +39,9 @@ static hk_status try_instead(const hk_request *request, const hk_recipe *other, 
 
 /* Says how to get the header, if it is one of CUDA's. */
 static void add_header_advice(const hk_request *request, const hk_output *output) {
-    static const char *const stems[] = {"cuda", "cub/",   "thrust/", "crt/",        "nv/",
-                                        "mma.", "curand", "cuComplex", "math_constants", "cooperative_groups"};
+    static const char *const stems[] = {
+        "cuda", "cub/",   "thrust/",   "crt/",           "nv/",
+        "mma.", "curand", "cuComplex", "math_constants", "cooperative_groups"};
     static const char complaint[] = "open source file \"";
     const char *name = strstr(hk_text_string(&output->log), complaint);
     for (size_t i = 0; name && i < HK_COUNT(stems); i++) {

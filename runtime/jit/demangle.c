@@ -167,7 +167,8 @@ static type_ref derive(reader *in, type_ref from, const char *how) {
     if (*how == '*' || *how == '&') {
         bool binds = from->kind == HK_CXX_ARRAY || from->kind == HK_CXX_FUNCTION;
         type = (hk_cxx_type){.kind = HK_CXX_POINTER, .target = from};
-        type.left = spell(in, "%s%s%s%s", from->left, ends_in_mark ? "" : " ", binds ? "(" : "", how);
+        type.left =
+            spell(in, "%s%s%s%s", from->left, ends_in_mark ? "" : " ", binds ? "(" : "", how);
         type.right = spell(in, "%s%s", binds ? ")" : "", from->right);
         inherit(&type, from);
     } else if (from->kind == HK_CXX_POINTER) {

@@ -37,7 +37,8 @@ static const hk_die *find_function(const hk_dwarf *dwarf, const char *symbol) {
 static void describe_parameter(const hk_dwarf *dwarf, const hk_die *die,
                                const hk_parameter *parameter, hk_arena *arena,
                                hk_parameter_details *details) {
-    if (die->name && *die->name) details->name = hk_arena_string(arena, die->name, strlen(die->name));
+    if (die->name && *die->name)
+        details->name = hk_arena_string(arena, die->name, strlen(die->name));
     if (!parameter->is_record) return;
     hk_describe_record(dwarf, die, arena, details);
     if (parameter->kind != HK_PARAMETER_STRUCT) return;

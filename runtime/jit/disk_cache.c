@@ -43,7 +43,8 @@ static uint64_t size_limit(void) {
         (!*end || strcasecmp(end, "B") == 0 || strcasecmp(end, "iB") == 0))
         return limit << shift;
     if (!atomic_flag_test_and_set(&has_warned))
-        hk_log(HK_LOG_WARNING, "HOTKILN_CACHE_SIZE=%s is ignored: write it like 500M or 2G", setting);
+        hk_log(HK_LOG_WARNING, "HOTKILN_CACHE_SIZE=%s is ignored: write it like 500M or 2G",
+               setting);
     return DEFAULT_LIMIT;
 }
 
@@ -52,7 +53,8 @@ static bool name_folder(char folder[PATH_MAX]) {
     const char *caches = hk_environment("XDG_CACHE_HOME");
     const char *home = hk_environment("HOME");
     if (chosen) return snprintf(folder, PATH_MAX, "%s", chosen) < PATH_MAX;
-    if (caches && *caches == '/') return snprintf(folder, PATH_MAX, "%s/hotkiln", caches) < PATH_MAX;
+    if (caches && *caches == '/')
+        return snprintf(folder, PATH_MAX, "%s/hotkiln", caches) < PATH_MAX;
     return home && hk_is_folder(home) &&
            snprintf(folder, PATH_MAX, "%s/.cache/hotkiln", home) < PATH_MAX;
 }

@@ -176,7 +176,8 @@ static bool read_entries(cursor in, const cursor *abbreviations, hk_dwarf *dwarf
         depth += read_fixed(&shape, 1) != 0;
         for (uint64_t attribute; (attribute = read_varying(&shape));)
             set_attribute(&die, attribute, read_value(&in, read_varying(&shape)));
-        if (hk_reserve((void *)&dwarf->dies, &dwarf->capacity, dwarf->count + 1, sizeof die) != HK_OK)
+        if (hk_reserve((void *)&dwarf->dies, &dwarf->capacity, dwarf->count + 1, sizeof die) !=
+            HK_OK)
             return false;
         dwarf->dies[dwarf->count++] = die;
     }

@@ -118,10 +118,12 @@ static hk_status read_kernel(const elf *file, const char *symbol, hk_image_index
         memcpy(&head, at, sizeof head);
         at += sizeof head;
         if (head.format != FORMAT_WITH_DATA) continue;
-        HK_REQUIRE(head.size <= end - at, HK_ERROR_COMPILE, MALFORMED "an attribute overruns its section");
+        HK_REQUIRE(head.size <= end - at, HK_ERROR_COMPILE,
+                   MALFORMED "an attribute overruns its section");
         if ((head.kind == PARAMETER || head.kind == LARGE_PARAMETER) && head.size >= sizeof body) {
             memcpy(&body, at, sizeof body);
-            HK_REQUIRE(body.ordinal < room, HK_ERROR_COMPILE, MALFORMED "a parameter is out of range");
+            HK_REQUIRE(body.ordinal < room, HK_ERROR_COMPILE,
+                       MALFORMED "a parameter is out of range");
             parameters[body.ordinal].size =
                 head.kind == PARAMETER ? body.packed >> 18 : body.packed & 0xFFFF;
             if (body.ordinal >= count) count = body.ordinal + 1U;

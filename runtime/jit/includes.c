@@ -115,9 +115,10 @@ static bool is_shadowed(const scan *state, const char *spelling, const char *bes
 static hk_status resolve(scan *state, const char *spelling, const char *folder, bool is_quoted) {
     const hk_header *named = hk_map_get(&state->named, spelling, strlen(spelling));
     if (named) return take_named(state, named);
-    if (hk_standard_has(spelling, state->request->compiler)) {
+    const char *stand_in = hk_standard_text(spelling, state->request->compiler);
+    if (stand_in) {
         if (!is_shadowed(state, spelling, is_quoted ? folder : NULL)) {
-            if (hk_standard_uses_toolkit(spelling)) try_toolkit(state, "cuda/std/cstdint");
+            if (strstr(stand_in, "#include <cuda/")) try_toolkit(state, "cuda/std/cstdint");
             return HK_OK;
         }
         hk_list_add_once(&state->request->shadowed, spelling);

@@ -8,10 +8,15 @@
 enum { MAX_DEPTH = 64, MAX_VISITS = 16384 };
 enum { BOOLEAN = 2, FLOAT = 4, SIGNED = 5, SIGNED_CHAR = 6 };
 
+typedef struct member_field {
+    hk_field field;
+    bool takes_either_sign;
+} member_field;
+
 typedef struct flattener {
     const hk_dwarf *dwarf;
     hk_arena *arena;
-    hk_field *fields;
+    member_field *fields;
     size_t count;
     size_t capacity;
     size_t visits;
@@ -85,13 +90,16 @@ static bool is_numbers(const hk_dwarf *dwarf, const hk_die *type, hk_element *el
     return dtype != HK_VOID;
 }
 
-static bool add_field(flattener *state, place at, hk_element element, uint64_t count) {
+static bool add_field(flattener *state, const hk_die *type, place at, hk_element element,
+                      uint64_t count) {
+    bool takes_either_sign =
+        type->tag == DW_TAG_ENUM || (type->name && strcmp(type->name, "char") == 0);
     hk_field field = {hk_arena_string(state->arena, at.name, strlen(at.name)), at.offset,
                       count * element.lanes, element.dtype};
     if (!field.name || hk_reserve((void *)&state->fields, &state->capacity, state->count + 1,
-                                  sizeof field) != HK_OK)
+                                  sizeof *state->fields) != HK_OK)
         return false;
-    if (count) state->fields[state->count++] = field;
+    if (count) state->fields[state->count++] = (member_field){field, takes_either_sign};
     if (element.alignment > state->alignment) state->alignment = element.alignment;
     return true;
 }
@@ -123,7 +131,8 @@ static bool add_value(flattener *state, const hk_die *type, place at) {
     hk_element numbers;
     const hk_die *element = element_of(state->dwarf, type, &count);
     if (!element || at.depth > MAX_DEPTH || ++state->visits > MAX_VISITS) return false;
-    if (is_numbers(state->dwarf, element, &numbers)) return add_field(state, at, numbers, count);
+    if (is_numbers(state->dwarf, element, &numbers))
+        return add_field(state, element, at, numbers, count);
     if (element == type) return add_members(state, type, at);
     for (uint64_t i = 0; i < count; i++) {
         char *name = hk_format("%s[%llu]", at.name, (unsigned long long)i);
@@ -136,9 +145,25 @@ static bool add_value(flattener *state, const hk_die *type, place at) {
 }
 
 static int by_offset(const void *left, const void *right) {
-    uint64_t a = ((const hk_field *)left)->offset;
-    uint64_t b = ((const hk_field *)right)->offset;
+    uint64_t a = ((const member_field *)left)->field.offset;
+    uint64_t b = ((const member_field *)right)->field.offset;
     return (a > b) - (a < b);
+}
+
+static void finish(flattener *state, uint64_t size, hk_parameter_details *details) {
+    hk_layout *layout = hk_arena_alloc(state->arena, 1, sizeof *layout);
+    hk_field *fields = hk_arena_alloc(state->arena, state->count, sizeof *fields);
+    bool *takes_either_sign = hk_arena_alloc(state->arena, state->count, sizeof(bool));
+    if (!layout || !fields || !takes_either_sign) return;
+    if (state->fields) qsort(state->fields, state->count, sizeof *state->fields, by_offset);
+    for (size_t i = 0; i < state->count; i++) {
+        fields[i] = state->fields[i].field;
+        takes_either_sign[i] = state->fields[i].takes_either_sign;
+    }
+    *layout = (hk_layout){size, state->count, fields};
+    details->layout = layout;
+    details->alignment = state->alignment;
+    details->takes_either_sign = takes_either_sign;
 }
 
 void hk_describe_record(const hk_dwarf *dwarf, const hk_die *parameter, hk_arena *arena,
@@ -149,16 +174,7 @@ void hk_describe_record(const hk_dwarf *dwarf, const hk_die *parameter, hk_arena
     uint64_t count = 0;
     type = element_of(dwarf, type, &count);
     flattener state = {.dwarf = dwarf, .arena = arena, .alignment = 1};
-    if (type && type->size && add_value(&state, type, (place){.name = ""})) {
-        hk_layout *layout = hk_arena_alloc(arena, 1, sizeof *layout);
-        hk_field *fields = hk_arena_alloc(arena, state.count, sizeof *fields);
-        if (layout && fields) {
-            for (size_t i = 0; i < state.count; i++) fields[i] = state.fields[i];
-            qsort(fields, state.count, sizeof *fields, by_offset);
-            *layout = (hk_layout){type->size, state.count, fields};
-            details->layout = layout;
-            details->alignment = state.alignment;
-        }
-    }
+    if (type && type->size && add_value(&state, type, (place){.name = ""}))
+        finish(&state, type->size, details);
     free(state.fields);
 }

@@ -7,9 +7,12 @@ static const struct {
     const char *name;
     hk_element element;
 } number_classes[] = {
-    {"__half", {HK_FLOAT16, 1, 2}},         {"__half2", {HK_FLOAT16, 2, 4}},
-    {"__nv_bfloat16", {HK_BFLOAT16, 1, 2}}, {"__nv_bfloat162", {HK_BFLOAT16, 2, 4}},
-    {"hk::f16", {HK_FLOAT16, 1, 2}},        {"hk::bf16", {HK_BFLOAT16, 1, 2}},
+    {"__half", {HK_FLOAT16, 1, 2}},
+    {"__half2", {HK_FLOAT16, 2, 4}},
+    {"__nv_bfloat16", {HK_BFLOAT16, 1, 2}},
+    {"__nv_bfloat162", {HK_BFLOAT16, 2, 4}},
+    {"hk::f16", {HK_FLOAT16, 1, 2}},
+    {"hk::bf16", {HK_BFLOAT16, 1, 2}},
     {"dim3", {HK_UINT32, 3, 4}},
 };
 
@@ -29,7 +32,8 @@ static bool is_vector(const char *name, hk_element *element) {
         if (strlen(stem) != length || !hk_starts_with(name, stem)) continue;
         const char *suffix = name + length + 1;
         uint32_t lanes = (uint32_t)(name[length] - '0');
-        uint32_t alignment = (uint32_t)hk_dtype_size(vector_stems[i].dtype) * (lanes % 2 ? 1 : lanes);
+        uint32_t alignment =
+            (uint32_t)hk_dtype_size(vector_stems[i].dtype) * (lanes % 2 ? 1 : lanes);
         if (alignment == 32 && strcmp(suffix, "_32a") != 0) {
             if (*suffix && strcmp(suffix, "_16a") != 0) return false;
             alignment = 16;
@@ -116,17 +120,18 @@ static bool describe(const hk_cxx_type *type, uint32_t struct_alignment, hk_para
             hk_dtype_size(parameter->dtype) * parameter->lanes == parameter->size);
 }
 
-hk_status hk_parameter_make(const hk_cxx_type *type, hk_image_parameter in_image, hk_arena *arena,
-                            hk_parameter *parameter) {
+hk_status hk_parameter_make(const hk_cxx_type *type, hk_image_parameter in_image, bool is_checked,
+                            hk_arena *arena, hk_parameter *parameter) {
     const hk_parameter sized = {.kind = HK_PARAMETER_SIZED, .size = in_image.size, .lanes = 1};
     *parameter = sized;
-    if (!type || type->is_unresolved || !describe(type, in_image.alignment, parameter))
+    if (!is_checked || !type || type->is_unresolved ||
+        !describe(type, in_image.alignment, parameter))
         *parameter = sized;
     hk_text spelling = {0};
     if (type)
         hk_text_appendf(&spelling, "%s%s", type->left, type->right);
     else
-        hk_text_appendf(&spelling, "%u bytes", in_image.size);
+        hk_text_appendf(&spelling, "%u byte%s", in_image.size, in_image.size == 1 ? "" : "s");
     parameter->type = spelling.failed ? NULL : hk_arena_string(arena, spelling.data, spelling.size);
     hk_text_free(&spelling);
     return parameter->type ? HK_OK : hk_fail_host_memory();

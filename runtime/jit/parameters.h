@@ -15,8 +15,8 @@ typedef struct hk_element {
 /* Whether `name` is a class that stands for numbers, such as float4, __half or hk::f16. */
 bool hk_element_of_class(const char *name, hk_element *element);
 
-/* `type` may be NULL. Where it is that, or does not fit the image, only the size is known. */
-hk_status hk_parameter_make(const hk_cxx_type *type, hk_image_parameter in_image, hk_arena *arena,
-                            hk_parameter *parameter);
+/* Only the size is checked if `type` is NULL or does not fit the image, or without `is_checked`. */
+hk_status hk_parameter_make(const hk_cxx_type *type, hk_image_parameter in_image, bool is_checked,
+                            hk_arena *arena, hk_parameter *parameter);
 
 #endif

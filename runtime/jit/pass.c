@@ -8,7 +8,7 @@
 #include "base/threads.h"
 #include "driver/locks.h"
 #include "jit/arch.h"
-#include "jit/encoding.h"
+#include "jit/log.h"
 #include "jit/standard.h"
 
 #define PROBE_START HK_PROBE "<decltype("
@@ -132,9 +132,10 @@ static nvrtc_result call_nvrtc(const hk_request *request, const arguments *call,
     nvrtc_program *program = NULL;
     hk_text log = {0};
     hk_nvrtc_enter();
-    nvrtc_result result = nvrtc->create(
-        &program, call->source.data, request->inputs[0].name, (int)call->header_names.count,
-        (const char *const *)call->header_texts.items, (const char *const *)call->header_names.items);
+    nvrtc_result result =
+        nvrtc->create(&program, call->source.data, request->inputs[0].name,
+                      (int)call->header_names.count, (const char *const *)call->header_texts.items,
+                      (const char *const *)call->header_names.items);
     for (size_t i = 0; result == NVRTC_SUCCESS && i < call->expressions.count; i++)
         result = nvrtc->add_name(program, call->expressions.items[i]);
     if (result == NVRTC_SUCCESS)
@@ -146,7 +147,7 @@ static nvrtc_result call_nvrtc(const hk_request *request, const arguments *call,
         nvrtc->destroy(&program);
     }
     hk_nvrtc_leave();
-    hk_append_clean(&output->log, hk_text_string(&log), strlen(hk_text_string(&log)));
+    hk_append_tidy_log(&output->log, hk_text_string(&log), request->compiler);
     hk_text_free(&log);
     return result;
 }

@@ -18,8 +18,8 @@ typedef enum hk_goal {
 typedef struct hk_recipe {
     hk_goal goal;
     const char *source;
-    hk_list yielded; /* names that the standard headers leave to the source */
-    const hk_list *probed;  /* kernels, by qualified name; a plain name need not exist */
+    hk_list yielded;       /* names that the standard headers leave to the source */
+    const hk_list *probed; /* kernels, by qualified name; a plain name need not exist */
     bool probes_instances;
 } hk_recipe;
 

@@ -187,7 +187,8 @@ bool hk_program_is_ptx(const hk_program *program) { return program && !program->
 const void *hk_program_image(const hk_program *program, size_t *size) {
     if (size) *size = 0;
     if (!program) return NULL;
-    const hk_text *image = hk_program_is_ptx(program) ? &program->output.ptx : &program->output.cubin;
+    const hk_text *image =
+        hk_program_is_ptx(program) ? &program->output.ptx : &program->output.cubin;
     if (size) *size = image->size;
     return image->data;
 }
@@ -201,7 +202,7 @@ size_t hk_program_kernel_count(const hk_program *program) {
 }
 
 const char *hk_program_kernel_name(const hk_program *program, size_t index) {
-    return index < hk_program_kernel_count(program) ? program->kernels[index].signature.name : NULL;
+    return index < hk_program_kernel_count(program) ? program->kernels[index].listed_name : NULL;
 }
 
 void hk_cache_get_stats(hk_cache_stats *stats) {

@@ -10,6 +10,7 @@
 typedef struct hk_symbol {
     hk_signature signature;
     const char *canonical_name; /* from the symbol; `signature.name` may be the user's spelling */
+    const char *listed_name;    /* a kernel's, with the parameters if it is overloaded */
     bool lacks_types;           /* a probe could tell more */
 } hk_symbol;
 

@@ -33,9 +33,10 @@ typedef struct hk_signature {
 } hk_signature;
 
 typedef struct hk_parameter_details {
-    const char *name;        /* NULL if unknown */
-    const hk_layout *layout; /* of a record element; NULL if unknown or opaque */
-    uint32_t alignment;      /* of a record element; 0 if unknown */
+    const char *name;              /* NULL if unknown */
+    const hk_layout *layout;       /* of a record element; NULL if unknown or opaque */
+    uint32_t alignment;            /* of a record element; 0 if unknown */
+    const bool *takes_either_sign; /* for each field: an enum or a plain `char`, given as signed */
 } hk_parameter_details;
 
 /* The results below live as long as the program. */

@@ -7,27 +7,24 @@
 #include "jit/tokens.h"
 
 /* Device code can use nothing of these, but sources that are shared with the host include them. */
-static const char empty_headers[] =
+static const char host_headers[] =
     "any atomic barrier bitset ccomplex cerrno cfenv charconv chrono ciso646 clocale codecvt "
-    "compare complex.h condition_variable coroutine csetjmp csignal cstdalign cstdarg cstdbool "
+    "compare complex.h condition_variable coroutine csetjmp csignal cstdalign cstdbool "
     "ctgmath cuchar cwchar cwctype deque errno.h exception execution fcntl.h fenv.h filesystem "
-    "format forward_list fstream future initializer_list iomanip ios iosfwd iostream iso646.h "
+    "format forward_list fstream future iomanip ios iosfwd iostream iso646.h "
     "istream iterator latch list locale locale.h malloc.h map memory memory_resource mutex new "
     "numeric ostream queue random ranges regex scoped_allocator semaphore set setjmp.h "
-    "shared_mutex signal.h source_location sstream stack stdalign.h stdarg.h stdatomic.h stdbool.h "
+    "shared_mutex signal.h source_location sstream stack stdalign.h stdatomic.h stdbool.h "
     "stdexcept stdnoreturn.h stop_token streambuf string string_view syncstream sys/stat.h "
     "sys/time.h system_error tgmath.h thread threads.h typeindex typeinfo uchar.h unistd.h "
-    "unordered_map unordered_set valarray variant vector version wchar.h wctype.h "
-    "assert.h cassert";
+    "unordered_map unordered_set valarray variant vector version wchar.h wctype.h concepts numbers";
 
-/* NVRTC has built in what device code needs of these, and the real ones need more wheels. */
+/* NVRTC or the prelude has all that device code needs of these. */
 static const char built_in_headers[] =
+    "assert.h cassert limits.h climits stddef.h stdarg.h cstdarg initializer_list "
     "cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h "
     "device_atomic_functions.h math_functions.h vector_types.h vector_functions.h host_defines.h "
     "builtin_types.h driver_types.h";
-
-/* Those that libcu++ has, which become <cuda/std/NAME> seen from namespace std. */
-static const char forwarded_headers[] = "array bit complex concepts optional ratio span tuple";
 
 static bool is_among(const char *name, const char *names) {
     return hk_lexeme_among((hk_lexeme){.start = name, .length = strlen(name)}, names);
@@ -41,17 +38,16 @@ static bool is_needed(const char *name, const hk_compiler *compiler) {
     return true;
 }
 
-bool hk_standard_uses_toolkit(const char *name) { return is_among(name, forwarded_headers); }
-
-bool hk_standard_has(const char *name, const hk_compiler *compiler) {
+const char *hk_standard_text(const char *name, const hk_compiler *compiler) {
     for (size_t i = 0; i < hk_std_headers_count; i++)
-        if (strcmp(hk_std_headers[i].name, name) == 0) return is_needed(name, compiler);
-    return is_among(name, empty_headers) || is_among(name, built_in_headers) ||
-           is_among(name, forwarded_headers);
+        if (strcmp(hk_std_headers[i].name, name) == 0)
+            return is_needed(name, compiler) ? hk_std_headers[i].text : NULL;
+    return is_among(name, host_headers) || is_among(name, built_in_headers) ? "" : NULL;
 }
 
 uint64_t hk_standard_fingerprint(void) {
-    uint64_t sum = hk_hash(empty_headers, sizeof empty_headers);
+    uint64_t sum = hk_hash(host_headers, sizeof host_headers) ^
+                   hk_hash(built_in_headers, sizeof built_in_headers);
     for (size_t i = 0; i < hk_std_headers_count; i++)
         sum = sum * 31 + hk_hash(hk_std_headers[i].text, strlen(hk_std_headers[i].text));
     return sum;
@@ -75,7 +71,8 @@ hk_status hk_standard_list_definitions(hk_map *names) {
         for (const char *line = hk_std_headers[i].text; *line;) {
             const char *end = strchrnul(line, '\n');
             hk_lexeme name = name_defined_by(line, end);
-            if (name.kind && *line != 'u') HK_TRY(hk_map_put(names, name.start, name.length, names));
+            if (name.kind && *line != 'u')
+                HK_TRY(hk_map_put(names, name.start, name.length, names));
             line = *end ? end + 1 : end;
         }
 done:
@@ -97,19 +94,12 @@ static char *without_definitions(const char *header, const hk_list *yielded) {
     return hk_text_take(&text);
 }
 
-static char *generate(const char *name) {
-    if (!is_among(name, forwarded_headers)) return strdup("");
-    return hk_format("#include <cuda/std/%s>\nnamespace std { using namespace ::cuda::std; }\n",
-                     name);
-}
-
 void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowed,
                              const hk_list *yielded, hk_list *names, hk_list *texts) {
     hk_list all = {0};
     for (size_t i = 0; i < hk_std_headers_count; i++) hk_list_add(&all, hk_std_headers[i].name);
-    hk_list_split(&all, empty_headers, " ");
+    hk_list_split(&all, host_headers, " ");
     hk_list_split(&all, built_in_headers, " ");
-    hk_list_split(&all, forwarded_headers, " ");
     for (size_t i = 0; i < all.count && !all.failed; i++) {
         const char *name = all.items[i];
         if (hk_list_has(names, name) || hk_list_has(shadowed, name) || !is_needed(name, compiler))
@@ -117,7 +107,7 @@ void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowe
         hk_list_add(names, name);
         hk_list_adopt(texts, i < hk_std_headers_count
                                  ? without_definitions(hk_std_headers[i].text, yielded)
-                                 : generate(name));
+                                 : strdup(""));
     }
     names->failed |= all.failed;
     hk_list_free(&all);

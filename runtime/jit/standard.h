@@ -7,10 +7,8 @@
 
 #define HK_PRELUDE "__hk/prelude.h"
 
-bool hk_standard_has(const char *name, const hk_compiler *compiler);
-
-/* Whether the stand-in passes on to one of CUDA's headers. */
-bool hk_standard_uses_toolkit(const char *name);
+/* NULL if there is no such stand-in. */
+const char *hk_standard_text(const char *name, const hk_compiler *compiler);
 
 /* Changes with the text of any stand-in. */
 uint64_t hk_standard_fingerprint(void);

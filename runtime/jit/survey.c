@@ -57,7 +57,8 @@ static void close_scope(walk *state) {
 static void open_namespace(walk *state) {
     hk_lexeme first = next_code(state->at);
     hk_lexeme brace = first;
-    while (hk_lexeme_is(brace, ":") || (brace.kind == HK_LEXEME_WORD && !hk_lexeme_is(brace, "namespace")))
+    while (hk_lexeme_is(brace, ":") ||
+           (brace.kind == HK_LEXEME_WORD && !hk_lexeme_is(brace, "namespace")))
         brace = next_code(brace);
     if (!open_scope(state, brace)) return;
     for (hk_lexeme name = first; name.start != brace.start; name = next_code(name))

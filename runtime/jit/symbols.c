@@ -1,6 +1,7 @@
 /* A program's kernels and globals, and finding them by name. */
 #include <string.h>
 
+#include "base/map.h"
 #include "jit/parameters.h"
 #include "jit/program.h"
 
@@ -35,7 +36,8 @@ static const hk_cxx_type *find_probed(const hk_program *program, hk_symbol *kern
         size_t length = strlen(name);
         if (probe.name_length < length + 2 || !hk_starts_with(probe.name, "::")) continue;
         const char *tail = probe.name + probe.name_length - length;
-        if (strncmp(tail, name, length) != 0 || tail[-1] != ':' || (!is_c && tail != probe.name + 2))
+        if (strncmp(tail, name, length) != 0 || tail[-1] != ':' ||
+            (!is_c && tail != probe.name + 2))
             continue;
         const hk_cxx_type *parameters = probed_parameters(probe.symbol, scratch);
         if (!parameters) continue;
@@ -66,7 +68,7 @@ static hk_status add_kernel(hk_program *program, const hk_image_kernel *in_image
     const char *name = kernel->canonical_name;
     if (hk_starts_with(name, "cub::") && strstr(name, "::EmptyKernel<")) goto done;
 
-    const hk_cxx_type *types = program->request.compiler ? demangled.parameters : NULL;
+    const hk_cxx_type *types = demangled.parameters;
     if (!types || types->is_unresolved) {
         const char *instance = instance_name(program, in_image->symbol);
         const char *qualified = NULL;
@@ -84,7 +86,8 @@ static hk_status add_kernel(hk_program *program, const hk_image_kernel *in_image
     HK_REQUIRE_MEMORY(parameters);
     for (size_t i = 0; i < count; i++)
         HK_TRY(hk_parameter_make(types ? types->items[i] : NULL, in_image->parameters[i],
-                                 &program->arena, &parameters[i]));
+                                 program->request.compiler != NULL, &program->arena,
+                                 &parameters[i]));
     kernel->signature.parameters = parameters;
     kernel->signature.parameter_count = count;
     program->kernel_count++;
@@ -102,6 +105,38 @@ static hk_status add_global(hk_program *program, const char *symbol) {
     return status;
 }
 
+static void append_symbol(hk_text *text, const hk_signature *signature, bool with_parameters) {
+    hk_text_appendf(text, "%s%s", text->size ? ", " : "", signature->name);
+    if (!with_parameters || !signature->parameters) return;
+    hk_text_append(text, "(");
+    for (size_t i = 0; i < signature->parameter_count; i++)
+        hk_text_appendf(text, "%s%s", i ? ", " : "", signature->parameters[i].type);
+    hk_text_append(text, ")");
+}
+
+/* Each listed name has to find its kernel. */
+static hk_status tell_overloads_apart(hk_program *program) {
+    hk_status status = HK_OK;
+    hk_map first_of_name = {0};
+    for (size_t i = 0; i < program->kernel_count; i++) {
+        hk_symbol *kernel = &program->kernels[i];
+        const char *name = kernel->listed_name = kernel->signature.name;
+        hk_symbol *pair[] = {hk_map_get(&first_of_name, name, strlen(name)), kernel};
+        if (!pair[0]) HK_TRY(hk_map_put(&first_of_name, name, strlen(name), kernel));
+        for (size_t j = 0; pair[0] && j < HK_COUNT(pair); j++) {
+            hk_text text = {0};
+            append_symbol(&text, &pair[j]->signature, true);
+            pair[j]->listed_name =
+                text.failed ? NULL : hk_arena_string(&program->arena, text.data, text.size);
+            hk_text_free(&text);
+            HK_REQUIRE_MEMORY(pair[j]->listed_name);
+        }
+    }
+done:
+    hk_map_free(&first_of_name, NULL);
+    return status;
+}
+
 hk_status hk_program_list_symbols(hk_program *program) {
     hk_status status = HK_OK;
     hk_image_index index = {0};
@@ -114,6 +149,7 @@ hk_status hk_program_list_symbols(hk_program *program) {
     program->globals = hk_arena_alloc(&program->arena, index.globals.count, sizeof(hk_symbol));
     HK_REQUIRE_MEMORY(program->kernels && program->globals);
     for (size_t i = 0; i < index.kernel_count; i++) HK_TRY(add_kernel(program, &index.kernels[i]));
+    HK_TRY(tell_overloads_apart(program));
     for (size_t i = 0; i < index.globals.count; i++)
         HK_TRY(add_global(program, index.globals.items[i]));
 done:
@@ -169,15 +205,6 @@ static likeness liken(const hk_program *program, const hk_symbol *symbol, const 
     likeness given = compare(name, signature->name, signature);
     likeness canonical = compare(name, symbol->canonical_name, signature);
     return given > canonical ? given : canonical;
-}
-
-static void append_symbol(hk_text *text, const hk_signature *signature, bool with_parameters) {
-    hk_text_appendf(text, "%s%s", text->size ? ", " : "", signature->name);
-    if (!with_parameters || !signature->parameters) return;
-    hk_text_append(text, "(");
-    for (size_t i = 0; i < signature->parameter_count; i++)
-        hk_text_appendf(text, "%s%s", i ? ", " : "", signature->parameters[i].type);
-    hk_text_append(text, ")");
 }
 
 static hk_status find(const hk_program *program, bool is_kernel, const char *name,

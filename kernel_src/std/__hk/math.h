@@ -21,6 +21,8 @@
 #define HUGE_VALF __builtin_bit_cast(float, 0x7F800000)
 #define HUGE_VAL __builtin_bit_cast(double, 0x7FF0000000000000)
 
+#if __cplusplus >= 201103L
+
 namespace __hk {
 template <class T> struct is_number {};
 template <class T> struct is_integer {};
@@ -64,17 +66,19 @@ __HK_BINARY(fmin) __HK_BINARY(fmax) __HK_BINARY(fdim) __HK_BINARY(copysign) __HK
 #undef __HK_UNARY
 #undef __HK_BINARY
 
-namespace std {
-using ::abs;
-using ::fma;
-using ::frexp;
-using ::ilogb;
-using ::ldexp;
-using ::llrint;
-using ::logb;
-using ::lrint;
-using ::modf;
-using ::nan;
-using ::remquo;
-using ::scalbn;
+#endif
+
+                                                                        namespace std {
+    using ::abs;
+    using ::fma;
+    using ::frexp;
+    using ::ilogb;
+    using ::ldexp;
+    using ::llrint;
+    using ::logb;
+    using ::lrint;
+    using ::modf;
+    using ::nan;
+    using ::remquo;
+    using ::scalbn;
 } // namespace std

@@ -1,0 +1,47 @@
+#include "jit/log.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "jit/encoding.h"
+#include "jit/standard.h"
+
+static bool is_stand_in(const char *start, size_t length, const hk_compiler *compiler) {
+    char name[64];
+    if (length >= sizeof name) return false;
+    (void)snprintf(name, sizeof name, "%.*s", (int)length, start);
+    return hk_standard_text(name, compiler) != NULL;
+}
+
+/* libcu++ and cuRAND define INT_MAX and its kin too, with other spellings of the same values. */
+static bool redefines_ours(const char *line, const hk_compiler *compiler) {
+    static const char warning[] = "warning #47-D";
+    const char *end = strchrnul(line, '\n');
+    if (!memmem(line, (size_t)(end - line), warning, strlen(warning))) return false;
+    const char *space = memrchr(line, ' ', (size_t)(end - line));
+    return is_stand_in(line, strcspn(line, "("), compiler) ||
+           (space && is_stand_in(space + 1, strcspn(space + 1, ")"), compiler));
+}
+
+/* A message runs on over the empty and the indented lines after it. */
+static const char *end_of_message(const char *at) {
+    do {
+        at = strchrnul(at, '\n');
+        if (*at) at++;
+    } while (*at == ' ' || *at == '\n');
+    return at;
+}
+
+void hk_append_tidy_log(hk_text *text, const char *log, const hk_compiler *compiler) {
+    static const char name_map[] = "__nv_name_map(";
+    for (const char *end = NULL; *log; log = end) {
+        end = end_of_message(log);
+        if (redefines_ours(log, compiler) || hk_starts_with(log, "Remark: The warnings can be"))
+            continue;
+        if (hk_starts_with(log, name_map)) {
+            hk_text_append(text, "in `instantiate`");
+            log += strcspn(log, ":\n");
+        }
+        hk_append_clean(text, log, (size_t)(end - log));
+    }
+}
