@@ -58,6 +58,18 @@ static hk_status bind_bytes(const hk_binding *binding, void **value) {
     return HK_OK;
 }
 
+/* The type that a plain number takes when only its size is known; HK_VOID if there is none. */
+static hk_dtype dtype_of_size(const hk_number *number, uint32_t size) {
+    bool is_real = number->kind == HK_NUMBER_REAL;
+    switch (size) {
+    case 1: return is_real ? HK_VOID : number->negative ? HK_INT8 : HK_UINT8;
+    case 2: return is_real ? HK_FLOAT16 : number->negative ? HK_INT16 : HK_UINT16;
+    case 4: return is_real ? HK_FLOAT32 : number->negative ? HK_INT32 : HK_UINT32;
+    case 8: return is_real ? HK_FLOAT64 : number->negative ? HK_INT64 : HK_UINT64;
+    default: return HK_VOID;
+    }
+}
+
 static hk_status bind_scalar(const hk_binding *binding, hk_slot *slot, void **value) {
     const hk_arg *arg = binding->arg;
     hk_dtype dtype = binding->parameter->dtype;
@@ -65,7 +77,9 @@ static hk_status bind_scalar(const hk_binding *binding, hk_slot *slot, void **va
     if (is_exact || (arg->kind == HK_ARG_BYTES && is_untyped(arg)))
         return bind_bytes(binding, value);
     hk_number number = number_of(arg);
-    if (binding->parameter->is_plain_char) dtype = number.negative ? HK_INT8 : HK_UINT8;
+    bool takes_either_sign = binding->parameter->is_plain_char || binding->parameter->is_enum;
+    if (takes_either_sign && number.kind == HK_NUMBER_INTEGER)
+        dtype = dtype_of_size(&number, binding->parameter->size);
     return bind_number(binding, &number, dtype, slot);
 }
 
@@ -164,18 +178,6 @@ static hk_status bind_pointer(const hk_binding *binding, hk_slot *slot) {
     if (address.negative) return hk_refuse(binding, HK_ERROR_VALUE, "an address is never negative");
     slot->words[0] = address.bits;
     return hk_check_alignment(binding, address.bits);
-}
-
-/* The type that a plain number takes when only its size is known; HK_VOID if there is none. */
-static hk_dtype dtype_of_size(const hk_number *number, uint32_t size) {
-    bool is_real = number->kind == HK_NUMBER_REAL;
-    switch (size) {
-    case 1: return is_real ? HK_VOID : number->negative ? HK_INT8 : HK_UINT8;
-    case 2: return is_real ? HK_FLOAT16 : number->negative ? HK_INT16 : HK_UINT16;
-    case 4: return is_real ? HK_FLOAT32 : number->negative ? HK_INT32 : HK_UINT32;
-    case 8: return is_real ? HK_FLOAT64 : number->negative ? HK_INT64 : HK_UINT64;
-    default: return HK_VOID;
-    }
 }
 
 static hk_status bind_sized(const hk_binding *binding, hk_slot *slot, void **value) {

@@ -63,8 +63,9 @@ static void test_fill(void) {
 static void test_bad_shapes_are_refused(void) {
     const int64_t huge = INT64_C(1) << 32;
     hk_array *never = NULL;
-    CHECK_FAILS(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_INT8, 2, (int64_t[]){huge, huge}, &never),
-                HK_ERROR_VALUE, "too large");
+    CHECK_FAILS(
+        hk_array_empty(stream, HK_MEMORY_DEVICE, HK_INT8, 2, (int64_t[]){huge, huge}, &never),
+        HK_ERROR_VALUE, "too large");
     CHECK_FAILS(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_INT8, 2, (int64_t[]){0, -1}, &never),
                 HK_ERROR_VALUE, "axis 1");
     CHECK_FAILS(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_INT8, 33, (int64_t[33]){0}, &never),
@@ -177,8 +178,8 @@ static void test_random_views(void) {
 static void test_a_large_transposed_upload(void) {
     const int64_t shape[] = {1030, 1021};
     const int64_t count = shape[0] * shape[1];
-    int64_t (*values)[2] = calloc(count, sizeof *values);
-    int64_t (*expected)[2] = calloc(count, sizeof *expected);
+    int64_t(*values)[2] = calloc(count, sizeof *values);
+    int64_t(*expected)[2] = calloc(count, sizeof *expected);
     hk_array *array = NULL;
     CHECK(values && expected);
     for (int64_t i = 0; i < count; i++) {
@@ -219,17 +220,20 @@ static bool converts(hk_dtype from, const void *values, hk_dtype to, const void 
 }
 
 static void test_conversions(void) {
-    CHECK(converts(HK_FLOAT32, (float[]){-1, 2.9F, 300, -0.5F}, HK_UINT8, (uint8_t[]){255, 2, 44, 0}));
+    CHECK(converts(HK_FLOAT32, (float[]){-1, 2.9F, 300, -0.5F}, HK_UINT8,
+                   (uint8_t[]){255, 2, 44, 0}));
     CHECK(converts(HK_FLOAT64, (double[]){-2.9, 0x1p62, -0x1p63, 0.9}, HK_INT64,
                    (int64_t[]){-2, INT64_C(1) << 62, INT64_MIN, 0}));
-    CHECK(converts(HK_INT64, (int64_t[]){-1, 65536 + 7, 32768, 0}, HK_INT16, (int16_t[]){-1, 7, INT16_MIN, 0}));
+    CHECK(converts(HK_INT64, (int64_t[]){-1, 65536 + 7, 32768, 0}, HK_INT16,
+                   (int16_t[]){-1, 7, INT16_MIN, 0}));
     CHECK(converts(HK_FLOAT32, (float[]){NAN, -0.0F, 1e-40F, 2}, HK_BOOL, (bool[]){1, 0, 1, 1}));
-    CHECK(converts(HK_COMPLEX64, (float[]){0, 1, 0, 0, 1, 0, -0.0F, 0}, HK_BOOL, (bool[]){1, 0, 1, 0}));
+    CHECK(converts(HK_COMPLEX64, (float[]){0, 1, 0, 0, 1, 0, -0.0F, 0}, HK_BOOL,
+                   (bool[]){1, 0, 1, 0}));
     CHECK(converts(HK_FLOAT16, (uint16_t[]){0x3C00, 0xC100, 1, 0x7C00}, HK_COMPLEX128,
                    (double[]){1, 0, -2.5, 0, 0x1p-24, 0, INFINITY, 0}));
     /* Rounding to float32 first would turn the second of each into a tie. */
-    CHECK(converts(HK_FLOAT64, (double[]){1 + 0x1p-11, 1 + 0x1p-11 + 0x1p-40, 1e300, -1e-300}, HK_FLOAT16,
-                   (uint16_t[]){0x3C00, 0x3C01, 0x7C00, 0x8000}));
+    CHECK(converts(HK_FLOAT64, (double[]){1 + 0x1p-11, 1 + 0x1p-11 + 0x1p-40, 1e300, -1e-300},
+                   HK_FLOAT16, (uint16_t[]){0x3C00, 0x3C01, 0x7C00, 0x8000}));
     CHECK(converts(HK_INT32, (int32_t[]){0x40400000, 0x40400001, -1, 0}, HK_BFLOAT16,
                    (uint16_t[]){0x4E80, 0x4E81, 0xBF80, 0}));
 }

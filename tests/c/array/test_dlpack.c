@@ -17,8 +17,13 @@ static void count_deletion(dl_versioned *self) {
 static dl_versioned host_tensor(void) {
     return (dl_versioned){.major = 1,
                           .deleter = count_deletion,
-                          .tensor = {.data = values, .device_type = DL_CPU, .ndim = 2, .type_code = DL_INT,
-                                     .type_bits = 16, .type_lanes = 1, .shape = shape}};
+                          .tensor = {.data = values,
+                                     .device_type = DL_CPU,
+                                     .ndim = 2,
+                                     .type_code = DL_INT,
+                                     .type_bits = 16,
+                                     .type_lanes = 1,
+                                     .shape = shape}};
 }
 
 static hk_array *new_array(void) {
@@ -37,7 +42,8 @@ static void test_an_export_keeps_its_memory(void) {
 
     dl_managed *managed = exported;
     const dl_tensor *tensor = &managed->tensor;
-    CHECK((uintptr_t)tensor->data == address && tensor->device_type == (on_gpu() ? DL_CUDA : DL_CPU));
+    CHECK((uintptr_t)tensor->data == address &&
+          tensor->device_type == (on_gpu() ? DL_CUDA : DL_CPU));
     CHECK(tensor->type_code == DL_INT && tensor->type_bits == 16 && tensor->ndim == 2);
     CHECK(tensor->shape[1] == 3 && tensor->strides[0] == 3 && tensor->strides[1] == 1);
     if (!on_gpu()) CHECK(memcmp(tensor->data, values, sizeof values) == 0);
@@ -52,7 +58,8 @@ static void test_read_only_needs_a_version(void) {
     hk_array *view = NULL;
     hk_array *back = NULL;
     void *exported = NULL;
-    CHECK_OK(hk_array_from_buffer(hk_array_get_info(base)->buffer, 0, HK_INT16, 0, NULL, NULL, true, &view));
+    CHECK_OK(hk_array_from_buffer(hk_array_get_info(base)->buffer, 0, HK_INT16, 0, NULL, NULL, true,
+                                  &view));
     CHECK_FAILS(hk_array_to_dlpack(view, -1, false, &exported), HK_ERROR_VALUE, "read-only");
     CHECK_OK(hk_array_to_dlpack(view, -1, true, &exported));
     CHECK(((dl_versioned *)exported)->flags == DL_READ_ONLY);

@@ -40,7 +40,8 @@ static inline hk_launch_options geometry(int64_t blocks, int64_t threads) {
 }
 
 /* One thread. */
-#define LAUNCH_ON(on, name, ...) hk_kernel_launch(kernel_named(name), on, NULL, HK_ARGS(__VA_ARGS__))
+#define LAUNCH_ON(on, name, ...)                                                                   \
+    hk_kernel_launch(kernel_named(name), on, NULL, HK_ARGS(__VA_ARGS__))
 #define LAUNCH(name, ...) LAUNCH_ON(stream, name, __VA_ARGS__)
 
 static inline hk_stream *new_stream(void) {

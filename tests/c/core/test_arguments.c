@@ -11,9 +11,13 @@ static const char source[] =
     "__global__ void take_size(unsigned long long *out, size_t size) { *out = size; }\n"
     "__global__ void take_bool(double *out, bool flag) { *out = flag; }\n"
     "__global__ void take_char(double *out, char c) { *out = (unsigned char)c; }\n"
+    "enum Mask : unsigned { ALL = ~0U };\n"
+    "__global__ void take_enum(double *out, Mask mask) { *out = mask == ALL; }\n"
     "__global__ void take_pair(double *out, float2 z) { *out = z.x - z.y; }\n"
-    "__global__ void take_body(double *out, Body body) { *out = body.at.z + body.tag + body.mass; }\n"
-    "__global__ void read_floats(double *out, const float *values) { *out = values ? *values : -1; }\n"
+    "__global__ void take_body(double *out, Body body) { *out = body.at.z + body.tag + body.mass; "
+    "}\n"
+    "__global__ void read_floats(double *out, const float *values) { *out = values ? *values : -1; "
+    "}\n"
     "__global__ void read_quads(double *out, const float4 *quads) { *out = quads->w; }\n"
     "__global__ void read_text(double *out, const char *text) { *out = *text; }\n"
     "__global__ void read_any(double *out, const void *any) { *out = *(const char *)any; }\n"
@@ -80,6 +84,8 @@ static void test_numbers(void) {
     CHECK_FAILS(give("take_bool", hk_arg_int(2)), HK_ERROR_VALUE, "0 to 1");
     CHECK_SEES("take_char", hk_arg_int(-1), 255);
     CHECK_SEES("take_char", hk_arg_int(200), 200);
+    CHECK_SEES("take_enum", hk_arg_uint(UINT32_MAX), 1);
+    CHECK_FAILS(give("take_enum", hk_arg_real(1)), HK_ERROR_TYPE, "Mask");
 }
 
 static void test_typed_scalars(void) {
@@ -108,13 +114,15 @@ static void test_pointee_types(void) {
     CHECK_SEES("read_floats", hk_arg_const_host(floats, HK_VOID, 4), 1);
     CHECK_FAILS(give("read_floats", hk_arg_const_host(floats, HK_FLOAT64, 4)), HK_ERROR_TYPE,
                 "`values` (const float *) cannot take an array of float64");
-    CHECK_FAILS(LAUNCH("scribble", hk_arg_const_host(floats, HK_UINT32, 1)), HK_ERROR_TYPE, "int32");
+    CHECK_FAILS(LAUNCH("scribble", hk_arg_const_host(floats, HK_UINT32, 1)), HK_ERROR_TYPE,
+                "int32");
     CHECK_SEES("read_text", hk_arg_const_host("A", HK_UINT8, 1), 'A');
     CHECK_SEES("read_text", hk_arg_const_host("B", HK_INT8, 1), 'B');
     CHECK_SEES("read_any", hk_arg_const_host("CDE", HK_FLOAT16, 2), 'C');
     CHECK_SEES("read_any", records(&sample, 1, &body_layout), 0);
     CHECK_SEES("read_quads", hk_arg_const_host(floats + 1, HK_FLOAT32, 4), 5);
-    CHECK_FAILS(give("read_quads", hk_arg_const_host(floats, HK_INT32, 4)), HK_ERROR_TYPE, "float4");
+    CHECK_FAILS(give("read_quads", hk_arg_const_host(floats, HK_INT32, 4)), HK_ERROR_TYPE,
+                "float4");
     CHECK_FAILS(give("read_floats", records(&sample, 1, &body_layout)), HK_ERROR_TYPE, "records");
 }
 
@@ -159,7 +167,8 @@ static void test_structs(void) {
     fields[2] = (hk_field){"mass", 14, 1, HK_FLOAT64};
     CHECK_FAILS(give("read_bodies", records(&sample, 1, &changed)), HK_ERROR_TYPE, "offset 14");
     changed.field_count = 2;
-    CHECK_FAILS(give("read_bodies", records(&sample, 1, &changed)), HK_ERROR_TYPE, "no more fields");
+    CHECK_FAILS(give("read_bodies", records(&sample, 1, &changed)), HK_ERROR_TYPE,
+                "no more fields");
     changed = (hk_layout){16, 1, body_fields};
     CHECK_FAILS(give("read_points", records(floats, 2, &changed)), HK_ERROR_TYPE, "has 12 bytes");
 }
@@ -168,12 +177,15 @@ static void test_plain_arrays_for_structs(void) {
     CHECK_SEES("read_points", hk_arg_const_host(floats, HK_FLOAT32, 6), 4);
     CHECK_SEES("read_bodies", hk_arg_const_host(&sample, HK_UINT8, sizeof sample), 0.5);
     CHECK_SEES("take_pair", hk_arg_const_host(floats, HK_FLOAT32, 2), -1);
-    CHECK_FAILS(give("read_points", hk_arg_const_host(floats, HK_INT32, 6)), HK_ERROR_TYPE, "Point");
-    CHECK_FAILS(give("read_bodies", hk_arg_const_host(floats, HK_FLOAT32, 6)), HK_ERROR_TYPE, "Body");
+    CHECK_FAILS(give("read_points", hk_arg_const_host(floats, HK_INT32, 6)), HK_ERROR_TYPE,
+                "Point");
+    CHECK_FAILS(give("read_bodies", hk_arg_const_host(floats, HK_FLOAT32, 6)), HK_ERROR_TYPE,
+                "Body");
 }
 
 static hk_status bump(int32_t *a, uint64_t a_count, int32_t *b, uint64_t b_count) {
-    return LAUNCH("bump_both", hk_arg_host(a, HK_INT32, a_count), hk_arg_host(b, HK_INT32, b_count));
+    return LAUNCH("bump_both", hk_arg_host(a, HK_INT32, a_count),
+                  hk_arg_host(b, HK_INT32, b_count));
 }
 
 static void test_host_arrays(void) {
@@ -189,7 +201,8 @@ static void test_host_arrays(void) {
 
 static void test_malformed_descriptors(void) {
     CHECK_FAILS(give("take_int", (hk_arg){0}), HK_ERROR_VALUE, "kind 0");
-    CHECK_FAILS(give("read_any", hk_arg_const_host(floats, (hk_dtype)99, 1)), HK_ERROR_VALUE, "dtype");
+    CHECK_FAILS(give("read_any", hk_arg_const_host(floats, (hk_dtype)99, 1)), HK_ERROR_VALUE,
+                "dtype");
     CHECK_FAILS(give("read_any", hk_arg_const_host(NULL, HK_INT8, 1)), HK_ERROR_VALUE, "NULL");
     CHECK_FAILS(give("read_any", hk_arg_const_host(floats, HK_INT32, UINT64_C(1) << 62)),
                 HK_ERROR_VALUE, "overflows");

@@ -39,7 +39,8 @@ static void test_small_copies_need_no_staging(void) {
 
 static void test_staged_copies(void) {
     const uint64_t sizes[] = {40 * MIB + 13, 16 * MIB, 17 * MIB - 2, 4 * MIB};
-    for (size_t i = 0; i < HK_COUNT(sizes); i++) check_round_trip(stream, HK_MEMORY_DEVICE, sizes[i]);
+    for (size_t i = 0; i < HK_COUNT(sizes); i++)
+        check_round_trip(stream, HK_MEMORY_DEVICE, sizes[i]);
     CHECK(device->staging.ring);
 }
 

@@ -131,16 +131,17 @@ static void test_many_arguments(void) {
     }
     hk_text_append(&text, ") { *out = a1 + a64 + a99; }");
     CHECK_OK(hk_module_compile(device, hk_text_string(&text), NULL, &module));
-    CHECK(hk_kernel_launch(kernel_named("many"), stream, NULL, args, COUNT) == HK_OK && result == 164);
+    CHECK(hk_kernel_launch(kernel_named("many"), stream, NULL, args, COUNT) == HK_OK &&
+          result == 164);
     hk_text_free(&text);
     hk_module_release(module);
     module = kept;
 }
 
 static void test_linking(void) {
-    static const char *const parts[] = {
-        "__device__ int twice(int x) { return 2 * x; }",
-        "extern __device__ int twice(int);\n__global__ void caller(int *out) { *out = twice(21); }"};
+    static const char *const parts[] = {"__device__ int twice(int x) { return 2 * x; }",
+                                        "extern __device__ int twice(int);\n__global__ void "
+                                        "caller(int *out) { *out = twice(21); }"};
     hk_module *kept = module;
     hk_program *programs[2] = {NULL};
     hk_kernel *never = NULL;

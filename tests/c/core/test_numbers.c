@@ -27,7 +27,8 @@ static void check_format(hk_dtype dtype, uint16_t infinity) {
     for (uint16_t bits = 0; bits < infinity; bits++) {
         bool is_last = bits + 1 == infinity;
         double value = value_of(dtype, bits);
-        double step = is_last ? value - value_of(dtype, bits - 1U) : value_of(dtype, bits + 1U) - value;
+        double step =
+            is_last ? value - value_of(dtype, bits - 1U) : value_of(dtype, bits + 1U) - value;
         double tie = value + step / 2;
         long next = is_last ? -1 : bits + 1;
         CHECK(hk_number_read(dtype, &bits).real == value);
@@ -60,9 +61,15 @@ static void test_integer_limits(void) {
         hk_dtype dtype;
         int64_t lowest;
         uint64_t highest;
-    } limits[] = {{HK_BOOL, 0, 1},           {HK_INT8, INT8_MIN, INT8_MAX},    {HK_INT16, INT16_MIN, INT16_MAX},
-                  {HK_INT32, INT32_MIN, INT32_MAX}, {HK_INT64, INT64_MIN, INT64_MAX}, {HK_UINT8, 0, UINT8_MAX},
-                  {HK_UINT16, 0, UINT16_MAX}, {HK_UINT32, 0, UINT32_MAX}, {HK_UINT64, 0, UINT64_MAX}};
+    } limits[] = {{HK_BOOL, 0, 1},
+                  {HK_INT8, INT8_MIN, INT8_MAX},
+                  {HK_INT16, INT16_MIN, INT16_MAX},
+                  {HK_INT32, INT32_MIN, INT32_MAX},
+                  {HK_INT64, INT64_MIN, INT64_MAX},
+                  {HK_UINT8, 0, UINT8_MAX},
+                  {HK_UINT16, 0, UINT16_MAX},
+                  {HK_UINT32, 0, UINT32_MAX},
+                  {HK_UINT64, 0, UINT64_MAX}};
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
         hk_dtype dtype = limits[i].dtype;
         hk_number high = {.kind = HK_NUMBER_INTEGER, .bits = limits[i].highest};

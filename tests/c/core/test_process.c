@@ -113,12 +113,14 @@ static void test_a_sticky_fault(void) {
     CHECK_OK(LAUNCH("harmless", hk_arg_int(0)));
     table->stream_query = table->stream_synchronize = stream_has_faulted;
     hk_buffer *never = NULL;
-    CHECK_FAILS(hk_stream_synchronize(stream), HK_ERROR_KERNEL_FAULT, "first: harmless, ns::store.");
+    CHECK_FAILS(hk_stream_synchronize(stream), HK_ERROR_KERNEL_FAULT,
+                "first: harmless, ns::store.");
     CHECK(error_has("restart") && error_has("HOTKILN_DEVICE=cpu") && hk_last_fault()->line == -1);
     char *first = strdup(hk_last_error());
     CHECK(first);
     hk_set_error("something else");
-    CHECK_FAILS(hk_buffer_create(stream, HK_MEMORY_DEVICE, 4, &never), HK_ERROR_KERNEL_FAULT, first);
+    CHECK_FAILS(hk_buffer_create(stream, HK_MEMORY_DEVICE, 4, &never), HK_ERROR_KERNEL_FAULT,
+                first);
     free(first);
     release_handles_silently();
 }
@@ -175,8 +177,8 @@ static void test_two_devices_and_the_callers_context(void) {
 }
 
 static void test_device_names(void) {
-    static const char *const malformed[] = {"", "tpu", "cpu:", "cpu:-1", "cpu:0x", "cpu0", "CPU",
-                                            "cpu:99999999999999999999"};
+    static const char *const malformed[] = {"",       "tpu",  "cpu:", "cpu:-1",
+                                            "cpu:0x", "cpu0", "CPU",  "cpu:99999999999999999999"};
     hk_device *same = NULL;
     int32_t value = 0;
     use_cpu_with("HOTKILN_CPU_DEVICES", "3");
@@ -219,7 +221,8 @@ static void test_acting_as_an_older_gpu(void) {
     const hk_device_properties *properties = hk_device_get_properties(device);
     const hk_target *target = hk_device_target(device);
     CHECK(properties->sm == 75 && properties->max_shared_per_block == 65536 && target->sm == 75);
-    if (properties->hardware_sm > 75) CHECK(target->ptx && target->hardware_sm == properties->hardware_sm);
+    if (properties->hardware_sm > 75)
+        CHECK(target->ptx && target->hardware_sm == properties->hardware_sm);
     CHECK(first_int(stream, buffer) == 5);
 
     hk_launch_options options = geometry(1, 1);
