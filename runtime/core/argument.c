@@ -83,7 +83,7 @@ static hk_status bind_scalar(const hk_binding *binding, hk_slot *slot, void **va
     return bind_number(binding, &number, dtype, slot);
 }
 
-static hk_status check_layout(const hk_binding *binding, const hk_layout *wanted) {
+static hk_status check_layout(const hk_binding *binding, hk_wanted_layout wanted) {
     const hk_arg *arg = binding->arg;
     if (!arg->layout) {
         if (hk_layout_is_made_of(wanted, arg->dtype)) return HK_OK;
@@ -104,9 +104,11 @@ static hk_status check_element(const hk_binding *binding) {
     if (is_untyped(arg)) return HK_OK;
     if (parameter->is_record) {
         if (arg->dtype == HK_UINT8 && !arg->layout) return HK_OK;
-        const hk_layout *wanted =
-            hk_kernel_parameter_details(binding->kernel, binding->index)->layout;
-        return wanted ? check_layout(binding, wanted) : HK_OK;
+        const hk_parameter_details *details =
+            hk_kernel_parameter_details(binding->kernel, binding->index);
+        if (!details->layout) return HK_OK;
+        return check_layout(binding,
+                            (hk_wanted_layout){details->layout, details->takes_either_sign});
     }
     if (parameter->dtype == HK_VOID) return HK_OK;
     if (!arg->layout && arg->dtype == parameter->dtype) return HK_OK;
@@ -115,8 +117,9 @@ static hk_status check_element(const hk_binding *binding) {
     /* A vector type is a struct of its lanes: float2 matches complex64, and a record of x and y. */
     const hk_field lanes = {.count = parameter->lanes, .dtype = parameter->dtype};
     const hk_layout vector = {lanes.count * hk_dtype_size(lanes.dtype), 1, &lanes};
-    if (arg->layout) return check_layout(binding, &vector);
-    if (parameter->lanes > 1 && hk_layout_is_made_of(&vector, arg->dtype)) return HK_OK;
+    const hk_wanted_layout wanted = {&vector, &parameter->is_plain_char};
+    if (arg->layout) return check_layout(binding, wanted);
+    if (parameter->lanes > 1 && hk_layout_is_made_of(wanted, arg->dtype)) return HK_OK;
     return hk_refuse(binding, HK_ERROR_TYPE,
                      "it takes %s, so convert the array or change the kernel",
                      hk_dtype_name(parameter->dtype));

@@ -37,15 +37,22 @@ static void describe(hk_text *text, const hk_field *run) {
     hk_text_appendf(text, " at offset %" PRIu64, run->offset);
 }
 
-bool hk_layouts_match(const hk_layout *wanted, const hk_layout *given, hk_text *why) {
-    cursor left = {.layout = wanted};
+static bool runs_agree(hk_wanted_layout wanted, const cursor *left, const hk_field *given) {
+    hk_dtype dtype = left->run.dtype;
+    bool either_sign = wanted.takes_either_sign && wanted.takes_either_sign[left->next_field - 1];
+    if (left->run.offset != given->offset) return false;
+    return given->dtype == dtype || (either_sign && given->dtype == dtype - HK_INT8 + HK_UINT8);
+}
+
+bool hk_layouts_match(hk_wanted_layout wanted, const hk_layout *given, hk_text *why) {
+    cursor left = {.layout = wanted.layout};
     cursor right = {.layout = given};
     uint64_t step = 0;
     do {
         advance(&left, step);
         advance(&right, step);
         step = left.run.count < right.run.count ? left.run.count : right.run.count;
-    } while (step && left.run.dtype == right.run.dtype && left.run.offset == right.run.offset);
+    } while (step && runs_agree(wanted, &left, &right.run));
 
     bool same_fields = !left.run.count && !right.run.count;
     if (why && !same_fields) {
@@ -53,17 +60,17 @@ bool hk_layouts_match(const hk_layout *wanted, const hk_layout *given, hk_text *
         describe(why, &left.run);
         hk_text_append(why, ", the argument has ");
         describe(why, &right.run);
-    } else if (why && wanted->size != given->size) {
+    } else if (why && wanted.layout->size != given->size) {
         hk_text_appendf(why, "the kernel's struct has %" PRIu64 " bytes, padding included",
-                        wanted->size);
+                        wanted.layout->size);
     }
-    return same_fields && wanted->size == given->size;
+    return same_fields && wanted.layout->size == given->size;
 }
 
-bool hk_layout_is_made_of(const hk_layout *layout, hk_dtype dtype) {
+bool hk_layout_is_made_of(hk_wanted_layout wanted, hk_dtype dtype) {
     size_t size = hk_dtype_size(dtype);
     if (!size) return false;
-    const hk_field elements = {.count = layout->size / size, .dtype = dtype};
-    const hk_layout plain = {.size = layout->size, .field_count = 1, .fields = &elements};
-    return hk_layouts_match(layout, &plain, NULL);
+    const hk_field elements = {.count = wanted.layout->size / size, .dtype = dtype};
+    const hk_layout plain = {.size = wanted.layout->size, .field_count = 1, .fields = &elements};
+    return hk_layouts_match(wanted, &plain, NULL);
 }

@@ -7,10 +7,16 @@
 
 #include "base/text.h"
 
+/* The kernel's side. */
+typedef struct hk_wanted_layout {
+    const hk_layout *layout;
+    const bool *takes_either_sign; /* for each field, or NULL */
+} hk_wanted_layout;
+
 /* If they differ and `why` is not NULL, appends the first difference to it. */
-bool hk_layouts_match(const hk_layout *wanted, const hk_layout *given, hk_text *why);
+bool hk_layouts_match(hk_wanted_layout wanted, const hk_layout *given, hk_text *why);
 
 /* Whether the struct is nothing but `dtype` elements, with no padding. */
-bool hk_layout_is_made_of(const hk_layout *layout, hk_dtype dtype);
+bool hk_layout_is_made_of(hk_wanted_layout wanted, hk_dtype dtype);
 
 #endif

@@ -13,6 +13,8 @@ static const char source[] =
     "__global__ void take_char(double *out, char c) { *out = (unsigned char)c; }\n"
     "enum Mask : unsigned { ALL = ~0U };\n"
     "__global__ void take_enum(double *out, Mask mask) { *out = mask == ALL; }\n"
+    "struct Flags { Mask mask; int count; };\n"
+    "__global__ void take_flags(double *out, Flags flags) { *out = flags.mask == ALL; }\n"
     "__global__ void take_pair(double *out, float2 z) { *out = z.x - z.y; }\n"
     "__global__ void take_body(double *out, Body body) { *out = body.at.z + body.tag + body.mass; "
     "}\n"
@@ -173,6 +175,16 @@ static void test_structs(void) {
     CHECK_FAILS(give("read_points", records(floats, 2, &changed)), HK_ERROR_TYPE, "has 12 bytes");
 }
 
+static void test_only_enums_and_chars_take_either_sign(void) {
+    const uint32_t flags[] = {UINT32_MAX, 1};
+    hk_field fields[] = {{"mask", 0, 1, HK_UINT32}, {"count", 4, 1, HK_INT32}};
+    const hk_layout layout = {sizeof flags, HK_COUNT(fields), fields};
+    CHECK_SEES("take_flags", hk_arg_struct(flags, sizeof flags, &layout), 1);
+    fields[1].dtype = HK_UINT32;
+    CHECK_FAILS(give("take_flags", hk_arg_struct(flags, sizeof flags, &layout)), HK_ERROR_TYPE,
+                "`count`");
+}
+
 static void test_plain_arrays_for_structs(void) {
     CHECK_SEES("read_points", hk_arg_const_host(floats, HK_FLOAT32, 6), 4);
     CHECK_SEES("read_bodies", hk_arg_const_host(&sample, HK_UINT8, sizeof sample), 0.5);
@@ -234,6 +246,7 @@ int main(void) {
     RUN(test_pointee_types);
     RUN(test_addresses);
     RUN(test_structs);
+    RUN(test_only_enums_and_chars_take_either_sign);
     RUN(test_plain_arrays_for_structs);
     RUN(test_host_arrays);
     RUN(test_malformed_descriptors);
