@@ -15,29 +15,41 @@ static const uint8_t type_codes[] = {
     [HK_FLOAT32] = DL_FLOAT,     [HK_FLOAT64] = DL_FLOAT, [HK_COMPLEX64] = DL_COMPLEX,
     [HK_COMPLEX128] = DL_COMPLEX};
 
+typedef enum consumer_kind { UNORDERED, ON_DEFAULT_STREAM, ON_OWN_STREAM } consumer_kind;
+
 typedef struct outgoing {
     union {
         dl_managed plain;
         dl_versioned versioned;
     };
     hk_array *array;
-    bool on_other_stream;
+    consumer_kind consumer;
     int64_t strides[HK_MAX_DIMS];
 } outgoing;
+
+static hk_access access_to(const hk_array_info *info) {
+    return info->read_only ? HK_ACCESS_READ : HK_ACCESS_WRITE;
+}
 
 static void free_export(outgoing *exported) {
     hk_array_release(exported->array);
     free(exported);
 }
 
-/* The consumer may still have work on the memory. The buffer knows of the default stream, but
- * another may be destroyed by now, so only a wait for the whole device covers it. */
+/* The consumer may still have work on the memory. A stream of its own may be destroyed by now, so
+ * only a wait for the whole device covers that. */
+static void cover_consumers_work(const hk_array_info *info, consumer_kind consumer) {
+    hk_stream *stream = NULL;
+    if (consumer == ON_OWN_STREAM) (void)hk_device_synchronize(info->device);
+    if (consumer == ON_DEFAULT_STREAM && hk_stream_default(info->device, &stream) == HK_OK)
+        (void)hk_buffer_use(info->buffer, stream, access_to(info));
+    hk_stream_release(stream);
+}
+
 static void delete_export(outgoing *exported) {
-    if (exported->on_other_stream) {
-        hk_error *callers_error = hk_error_take();
-        (void)hk_device_synchronize(hk_array_get_info(exported->array)->device);
-        hk_error_restore(callers_error);
-    }
+    hk_error *callers_error = hk_error_take();
+    cover_consumers_work(hk_array_get_info(exported->array), exported->consumer);
+    hk_error_restore(callers_error);
     free_export(exported);
 }
 
@@ -50,15 +62,15 @@ static int32_t device_type_of(const hk_array_info *info) {
     return hk_buffer_kind(info->buffer) == HK_MEMORY_MANAGED ? DL_CUDA_MANAGED : DL_CUDA;
 }
 
-static hk_status hand_over(const hk_array_info *info, intptr_t consumer, bool *on_other_stream) {
+static hk_status hand_over(const hk_array_info *info, intptr_t consumer, consumer_kind *kind) {
     hk_status status = HK_OK;
     hk_stream *stream = NULL;
     /* A consumer on the host has no stream to order. */
     if (device_type_of(info) != DL_CUDA) HK_TRY(hk_buffer_synchronize(info->buffer));
     if (device_type_of(info) == DL_CPU || consumer == NO_ORDERING) goto done;
     HK_TRY(hk_stream_wrap(info->device, (uintptr_t)consumer, &stream));
-    HK_TRY(hk_buffer_use(info->buffer, stream, info->read_only ? HK_ACCESS_READ : HK_ACCESS_WRITE));
-    *on_other_stream = hk_stream_native(stream) != 0;
+    HK_TRY(hk_buffer_use(info->buffer, stream, access_to(info)));
+    *kind = hk_stream_native(stream) ? ON_OWN_STREAM : ON_DEFAULT_STREAM;
 done:
     hk_stream_release(stream);
     return status;
@@ -84,7 +96,7 @@ static dl_tensor describe(const hk_array_info *info, int64_t *strides) {
 
 hk_status hk_array_to_dlpack(hk_array *array, intptr_t consumer, bool versioned, void **tensor) {
     hk_status status = HK_OK;
-    bool on_other_stream = false;
+    consumer_kind kind = UNORDERED;
     HK_REQUIRE_ARG(tensor);
     *tensor = NULL;
     HK_REQUIRE_ARG(array);
@@ -93,11 +105,11 @@ hk_status hk_array_to_dlpack(hk_array *array, intptr_t consumer, bool versioned,
                "the consumer's stream is negative, and not -1");
     HK_REQUIRE(versioned || !info->read_only, HK_ERROR_VALUE,
                "DLPack before 1.0 cannot mark an array read-only: export a copy");
-    HK_TRY(hand_over(info, consumer, &on_other_stream));
+    HK_TRY(hand_over(info, consumer, &kind));
     outgoing *exported = calloc(1, sizeof *exported);
     HK_REQUIRE_MEMORY(exported);
     exported->array = hk_array_retain(array);
-    exported->on_other_stream = on_other_stream;
+    exported->consumer = kind;
     dl_tensor described = describe(info, exported->strides);
     if (versioned)
         exported->versioned = (dl_versioned){.major = DL_MAJOR_VERSION,

@@ -193,6 +193,25 @@ static void test_a_large_transposed_upload(void) {
     free(expected);
 }
 
+/* The CPU device would need minutes. */
+static void test_over_2_to_the_32_elements(void) {
+    const int64_t shape[] = {(INT64_C(1) << 32) / 3 + 5, 3};
+    char last[3] = {0};
+    if (!on_gpu() || memory_stats().free < UINT64_C(6) << 30) return;
+    hk_array *row = upload(HK_INT8, 3, "xyz");
+    hk_array *repeated = NULL;
+    hk_array *copy = NULL;
+    CHECK_OK(hk_array_from_buffer(hk_array_get_info(row)->buffer, 0, HK_INT8, 2, shape,
+                                  (int64_t[]){0, 1}, true, &repeated));
+    CHECK_OK(hk_array_astype(stream, repeated, HK_INT8, false, &copy));
+    CHECK_OK(
+        hk_buffer_download(stream, hk_array_get_info(copy)->buffer, 3 * (shape[0] - 1), 3, last));
+    CHECK(memcmp(last, "xyz", 3) == 0);
+    hk_array_release(copy);
+    hk_array_release(repeated);
+    hk_array_release(row);
+}
+
 static void test_bad_assignments_are_refused(void) {
     hk_array *three = upload(HK_INT8, 3, "abc");
     hk_array *two = upload(HK_INT8, 2, "ab");
@@ -246,6 +265,7 @@ int main(void) {
     RUN(test_a_view_lies_inside_its_buffer);
     RUN(test_random_views);
     RUN(test_a_large_transposed_upload);
+    RUN(test_over_2_to_the_32_elements);
     RUN(test_bad_assignments_are_refused);
     RUN(test_conversions);
     CHECK(memory_stats().pool_used == 0);
