@@ -67,7 +67,7 @@ hk_status hk_compile(const hk_request *request, hk_goal goal, const hk_list *pro
     bool is_better = false;
     hk_recipe recipe = {goal, request->inputs[0].text, .probed = probed ? probed : &no_names,
                         .probes_instances = goal == HK_GOAL_CODE};
-    HK_TRY(hk_survey_own_names(request, &recipe.yielded));
+    HK_TRY(hk_survey_own_names(request, &recipe.own));
     status = hk_pass_run(request, &recipe, output);
     if (status == HK_ERROR_COMPILE && goal == HK_GOAL_CODE && log_has(output, "__hk_") &&
         (recipe.probed->count || request->instantiate.count)) {
@@ -84,14 +84,15 @@ hk_status hk_compile(const hk_request *request, hk_goal goal, const hk_list *pro
         if (is_better) recipe.source = rewritten;
     }
     /* The source's own definitions may be under a false #if, or in a narrow scope. */
-    if (status == HK_ERROR_COMPILE && recipe.yielded.count) {
+    if (status == HK_ERROR_COMPILE && recipe.own.yielded.count) {
         hk_recipe other = recipe;
-        other.yielded = no_names;
+        other.own.yielded = no_names;
         status = try_instead(request, &other, output, &is_better);
     }
     if (status == HK_ERROR_COMPILE) add_header_advice(request, output);
 done:
-    hk_list_free(&recipe.yielded);
+    hk_list_free(&recipe.own.yielded);
+    hk_map_free(&recipe.own.macros, NULL);
     free(rewritten);
     return status;
 }

@@ -66,7 +66,7 @@ static void add_headers(const hk_request *request, const hk_recipe *recipe, argu
         if (input->alias && strcmp(input->alias, input->name) != 0)
             add_header(call, input->alias, hk_format("#include \"%s\"\n", input->name));
     }
-    hk_standard_add_headers(request->compiler, &request->shadowed, &recipe->yielded,
+    hk_standard_add_headers(request->compiler, &request->shadowed, &recipe->own,
                             &call->header_names, &call->header_texts);
 }
 

@@ -3,6 +3,7 @@
 #define HK_JIT_PASS_H
 
 #include "jit/request.h"
+#include "jit/standard.h"
 
 typedef enum hk_goal {
     HK_GOAL_CODE,
@@ -18,7 +19,7 @@ typedef enum hk_goal {
 typedef struct hk_recipe {
     hk_goal goal;
     const char *source;
-    hk_list yielded;       /* names that the standard headers leave to the source */
+    hk_own_names own;
     const hk_list *probed; /* kernels, by qualified name; a plain name need not exist */
     bool probes_instances;
 } hk_recipe;

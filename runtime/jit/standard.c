@@ -1,5 +1,6 @@
 #include "jit/standard.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/embedded.h"
@@ -79,23 +80,44 @@ done:
     return status;
 }
 
-static char *without_definitions(const char *header, const hk_list *yielded) {
-    if (!yielded->count) return strdup(header);
-    hk_text text = {0};
+static void append_without(hk_text *text, const char *header, const hk_list *yielded) {
     for (const char *line = header; *line;) {
         const char *end = strchrnul(line, '\n');
         hk_lexeme name = name_defined_by(line, end);
         bool is_kept = true;
         for (size_t i = 0; name.kind && i < yielded->count; i++)
             if (hk_lexeme_is(name, yielded->items[i])) is_kept = false;
-        hk_text_appendf(&text, "%.*s\n", is_kept ? (int)(end - line) : 0, line);
+        hk_text_append_bytes(text, line, is_kept ? (size_t)(end - line) : 0);
+        hk_text_append(text, "\n");
         line = *end ? end + 1 : end;
     }
+}
+
+static char *adapt(const char *header, const hk_own_names *own) {
+    hk_text text = {0};
+    hk_list hidden = {0};
+    for (hk_lexeme at = hk_lexeme_first(header); own->macros.count && at.kind;
+         at = hk_lexeme_after(at)) {
+        if (!hk_map_get(&own->macros, at.start, at.length)) continue;
+        char *name = strndup(at.start, at.length);
+        if (name && hk_list_has(&hidden, name))
+            free(name);
+        else
+            hk_list_adopt(&hidden, name);
+    }
+    for (size_t i = 0; i < hidden.count; i++)
+        hk_text_appendf(&text, "#pragma push_macro(\"%s\")\n#undef %s\n", hidden.items[i],
+                        hidden.items[i]);
+    append_without(&text, header, &own->yielded);
+    for (size_t i = 0; i < hidden.count; i++)
+        hk_text_appendf(&text, "#pragma pop_macro(\"%s\")\n", hidden.items[i]);
+    text.failed |= hidden.failed;
+    hk_list_free(&hidden);
     return hk_text_take(&text);
 }
 
 void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowed,
-                             const hk_list *yielded, hk_list *names, hk_list *texts) {
+                             const hk_own_names *own, hk_list *names, hk_list *texts) {
     hk_list all = {0};
     for (size_t i = 0; i < hk_std_headers_count; i++) hk_list_add(&all, hk_std_headers[i].name);
     hk_list_split(&all, host_headers, " ");
@@ -106,7 +128,7 @@ void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowe
             continue;
         hk_list_add(names, name);
         hk_list_adopt(texts, i < hk_std_headers_count
-                                 ? without_definitions(hk_std_headers[i].text, yielded)
+                                 ? adapt(hk_std_headers[i].text, own)
                                  : strdup(""));
     }
     names->failed |= all.failed;

@@ -16,9 +16,14 @@ uint64_t hk_standard_fingerprint(void);
 /* The macros and types that a source may define for itself instead. */
 hk_status hk_standard_list_definitions(hk_map *names);
 
-/* Adds the stand-ins that are neither among `names` already nor `shadowed`, less the lines that
- * define one of `yielded`. */
+/* What a source defines, which the stand-ins have to allow for. */
+typedef struct hk_own_names {
+    hk_list yielded; /* among those definitions: their lines are left out */
+    hk_map macros;   /* other macros, such as T or N: they are hidden while a stand-in is read */
+} hk_own_names;
+
+/* Adds the stand-ins that are neither among `names` already nor `shadowed`. */
 void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowed,
-                             const hk_list *yielded, hk_list *names, hk_list *texts);
+                             const hk_own_names *own, hk_list *names, hk_list *texts);
 
 #endif

@@ -1,8 +1,8 @@
 #include "jit/survey.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "jit/standard.h"
 #include "jit/tokens.h"
 
 enum { MAX_SCOPES = 32 };
@@ -136,35 +136,51 @@ static bool looks_declared(hk_lexeme before, hk_lexeme after) {
            !hk_lexeme_among(before, "return else new");
 }
 
-static void find_own_names(const char *text, const hk_map *standard, hk_list *names) {
+/* Reserved names are not hidden: a source that defines __device__ means it for everything. */
+static hk_status note_macro(hk_lexeme name, hk_own_names *own) {
+    if (name.kind != HK_LEXEME_WORD || hk_starts_with(name.start, "__")) return HK_OK;
+    return hk_map_put(&own->macros, name.start, name.length, own);
+}
+
+static hk_status find_own_names(const char *text, const hk_map *standard, hk_own_names *own) {
+    hk_status status = HK_OK;
     hk_list tested = {0};
     hk_lexeme before = {.start = ""};
     for (hk_lexeme at = hk_lexeme_first(text); at.kind; before = at, at = hk_lexeme_after(at)) {
-        if (at.kind != HK_LEXEME_WORD || !hk_map_get(standard, at.start, at.length)) continue;
-        hk_text name = {0};
-        hk_text_append_bytes(&name, at.start, at.length);
+        bool is_macro = hk_lexeme_is(before, "define");
+        if (at.kind != HK_LEXEME_WORD || !hk_map_get(standard, at.start, at.length)) {
+            if (is_macro) HK_TRY(note_macro(at, own));
+            continue;
+        }
+        char *name = strndup(at.start, at.length);
+        HK_REQUIRE_MEMORY(name);
         /* Under #ifndef the source gives way, as it would to the host's headers. */
         if (hk_lexeme_is(before, "ifndef"))
-            hk_list_add_once(&tested, hk_text_string(&name));
-        else if (hk_lexeme_is(before, "define") ? !hk_list_has(&tested, hk_text_string(&name))
-                                                : looks_declared(before, hk_lexeme_after(at)))
-            hk_list_add_once(names, hk_text_string(&name));
-        hk_text_free(&name);
+            hk_list_add_once(&tested, name);
+        else if (is_macro ? !hk_list_has(&tested, name)
+                          : looks_declared(before, hk_lexeme_after(at)))
+            hk_list_add_once(&own->yielded, name);
+        free(name);
     }
+done:
     hk_list_free(&tested);
+    return status;
 }
 
-hk_status hk_survey_own_names(const hk_request *request, hk_list *names) {
+hk_status hk_survey_own_names(const hk_request *request, hk_own_names *own) {
     hk_status status = HK_OK;
     hk_map standard = {0};
     HK_TRY(hk_standard_list_definitions(&standard));
     for (size_t i = 0; i < request->macros.count; i++) {
         const char *macro = request->macros.items[i];
-        if (hk_map_get(&standard, macro, strlen(macro))) hk_list_add_once(names, macro);
+        if (hk_map_get(&standard, macro, strlen(macro)))
+            hk_list_add_once(&own->yielded, macro);
+        else
+            HK_TRY(note_macro(hk_lexeme_first(macro), own));
     }
     for (size_t i = 0; i < request->input_count; i++)
-        find_own_names(request->inputs[i].text, &standard, names);
-    status = hk_list_status(names);
+        HK_TRY(find_own_names(request->inputs[i].text, &standard, own));
+    status = hk_list_status(&own->yielded);
 done:
     hk_map_free(&standard, NULL);
     return status;

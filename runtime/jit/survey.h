@@ -3,12 +3,13 @@
 #define HK_JIT_SURVEY_H
 
 #include "jit/request.h"
+#include "jit/standard.h"
 
 /* The extern "C" kernels, with their namespaces: "ns::axpy". */
 void hk_survey_c_kernels(const hk_request *request, hk_list *kernels);
 
-/* The names of the standard headers that the source or its flags define for themselves. */
-hk_status hk_survey_own_names(const hk_request *request, hk_list *names);
+/* From the source, its headers and its flags. */
+hk_status hk_survey_own_names(const hk_request *request, hk_own_names *own);
 
 /* The source, with its constants outside functions made constexpr. NULL if there is
  * no memory. */

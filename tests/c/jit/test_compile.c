@@ -136,6 +136,9 @@ static void a_source_may_define_the_preludes_names(void) {
                      "__global__ void k(float *p) { *p = M_E; }",
                      "-DRAND_MAX=7", 1);
     compiles_quietly("#ifdef _MSC_VER\ntypedef unsigned uint;\n#endif\nuint n;", NULL, 2);
+    compiles_quietly("#define Value 1\n#define min(a, b) a\n#include <algorithm>\n"
+                     "static_assert(std::is_same<T, float>::value && min(Value, 0) == type, \"\");",
+                     "-DT=float|-Dtype=1|-Dx=|-DD", 1);
     write_file("own/time.h", "#define MY_TIME 1");
     compiles_quietly("#include \"time.h\"\nint t = MY_TIME;", "-Iown", 1);
 }
