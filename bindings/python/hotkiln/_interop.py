@@ -98,7 +98,7 @@ def unwrap(source: Any, stream: Stream | None = None) -> Any:
 
 
 def _interface_of(source: Any) -> Mapping[str, Any]:
-    if isinstance(source, getattr(sys.modules.get("cupy"), "ndarray", ())):
+    if _is_instance(source, "cupy", "ndarray"):
         with source.device:  # it names the stream of CuPy's current device
             return dict(source.__cuda_array_interface__)
     return getattr(source, "__cuda_array_interface__", {})
@@ -117,11 +117,16 @@ def _has_fields(interface: Mapping[str, Any]) -> bool:
 
 
 def is_torch(source: object) -> bool:
-    return isinstance(source, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return _is_instance(source, "torch", "Tensor")
 
 
 def _is_jax(source: object) -> bool:
-    return isinstance(source, getattr(sys.modules.get("jax"), "Array", ()))
+    return _is_instance(source, "jax", "Array")
+
+
+def _is_instance(source: object, module: str, name: str) -> bool:
+    """Imports nothing: a library that is not imported yet has no arrays."""
+    return isinstance(source, getattr(sys.modules.get(module), name, ()))
 
 
 def _stream_for(device: Device, wanted: Stream | None) -> Stream:
