@@ -6,9 +6,10 @@
 #include "jit/request.h"
 
 typedef enum action {
-    DROP,        /* for the host compiler or the linker, or always on */
-    RENAME,      /* NVRTC wants the value joined on, or knows only one of the names */
-    DEFINE,      /* a macro */
+    DROP,   /* for the host compiler or the linker, or always on */
+    RENAME, /* NVRTC wants the value joined on, or knows only one of the names */
+    DEFINE, /* a macro */
+    UNDEFINE,
     FOLDER,      /* to search */
     PRE_INCLUDE, /* a header */
     ARCH,
@@ -65,7 +66,7 @@ static const flag known_flags[] = {
     {"-isystem", "--system-include", VALUE, FOLDER, 0},
     {"-I", "--include-path", ATTACHED_VALUE, FOLDER, 0},
     {"-D", "--define-macro", ATTACHED_VALUE, DEFINE, 0},
-    {"-U", "--undefine-macro", ATTACHED_VALUE, RENAME, 0},
+    {"-U", "--undefine-macro", ATTACHED_VALUE, UNDEFINE, 0},
     {"-L", "--library-path", ATTACHED_VALUE, DROP, 0},
     {"-lineinfo", "--generate-line-info", NO_VALUE, RENAME, 0},
     {"-l", "--library", ATTACHED_VALUE, DROP, 0},
@@ -99,6 +100,29 @@ static void read_arch(hk_request *request, const char *value) {
     }
 }
 
+/* NVRTC applies -D to its built-in header too, which -DT=float breaks. So only the macros that may
+ * be meant for that header are passed as flags. */
+static bool is_for_nvrtc(const char *macro) {
+    return *macro == '_' || hk_starts_with(macro, "NDEBUG") || hk_starts_with(macro, "CUDA_");
+}
+
+static void define(hk_request *request, const char *macro) {
+    int length = (int)strcspn(macro, "=");
+    hk_list_adopt(&request->macros, strndup(macro, strcspn(macro, "=(")));
+    if (is_for_nvrtc(macro))
+        hk_list_addf(&request->flags, "-D%s", macro);
+    else
+        hk_text_appendf(&request->definitions, "#define %.*s %s\n\n", length, macro,
+                        macro[length] ? macro + length + 1 : "1");
+}
+
+static void undefine(hk_request *request, const char *macro) {
+    if (is_for_nvrtc(macro))
+        hk_list_addf(&request->flags, "-U%s", macro);
+    else
+        hk_text_appendf(&request->definitions, "#undef %s\n\n", macro);
+}
+
 static hk_status apply(hk_request *request, const flag *known, const char *value) {
     switch (known->action) {
     case DROP: break;
@@ -106,10 +130,8 @@ static hk_status apply(hk_request *request, const flag *known, const char *value
         if (request->compiler->info.version >= known->since)
             hk_list_addf(&request->flags, "%s%s%s", known->long_name, *value ? "=" : "", value);
         break;
-    case DEFINE:
-        hk_list_addf(&request->flags, "-D%s", value);
-        hk_list_adopt(&request->macros, strndup(value, strcspn(value, "=(")));
-        break;
+    case DEFINE: define(request, value); break;
+    case UNDEFINE: undefine(request, value); break;
     case FOLDER: hk_list_adopt(&request->include_dirs, hk_path_absolute(value)); break;
     case PRE_INCLUDE: hk_list_add(&request->pre_includes, value); break;
     case ARCH: read_arch(request, value); break;
@@ -141,7 +163,7 @@ hk_status hk_request_read_flags(hk_request *request, const char *const *options,
         }
         HK_TRY(apply(request, known, value));
     }
-    status = hk_list_status(&request->macros);
+    HK_REQUIRE_MEMORY(!request->macros.failed && !request->definitions.failed);
 done:
     return status;
 }

@@ -13,6 +13,7 @@
 
 #define PROBE_START HK_PROBE "<decltype("
 #define PROBE_END ")>"
+#define DEFINITIONS "command-line"
 
 typedef struct arguments {
     hk_text source;
@@ -66,6 +67,7 @@ static void add_headers(const hk_request *request, const hk_recipe *recipe, argu
         if (input->alias && strcmp(input->alias, input->name) != 0)
             add_header(call, input->alias, hk_format("#include \"%s\"\n", input->name));
     }
+    add_header(call, DEFINITIONS, strdup(hk_text_string(&request->definitions)));
     hk_standard_add_headers(request->compiler, &request->shadowed, &recipe->own,
                             &call->header_names, &call->header_texts);
 }
@@ -92,6 +94,7 @@ static void add_flags(const hk_request *request, hk_goal goal, hk_arch arch, arg
     /* Its own cache would call cuInit, after which a forked child cannot use the GPU. */
     if (request->compiler->info.version >= 12090) hk_list_add(flags, "--no-cache");
     hk_list_add(flags, "--pre-include=" HK_PRELUDE);
+    hk_list_add(flags, "--pre-include=" DEFINITIONS);
     add_each(flags, "--pre-include=", &request->pre_includes);
     add_each(flags, "-I", &request->include_dirs);
     add_each(flags, "-I", &request->compiler->include_dirs);

@@ -93,6 +93,7 @@ static hk_status add_settings_to_key(hk_request *request) {
                     request->special_sm, request->special_sm ? request->special_suffix : '-',
                     target->driver_version, target->ptx);
     hk_request_add_to_key(request, "compiler", hk_text_string(&request->compiler->stamp));
+    hk_request_add_to_key(request, "macros", hk_text_string(&request->definitions));
     HK_TRY(add_list_to_key(request, "flag", &request->flags));
     HK_TRY(add_list_to_key(request, "folder", &request->include_dirs));
     HK_TRY(add_list_to_key(request, "pre-include", &request->pre_includes));
@@ -164,6 +165,7 @@ void hk_request_free(hk_request *request) {
     hk_list_free(&request->include_dirs);
     hk_list_free(&request->pre_includes);
     hk_list_free(&request->macros);
+    hk_text_free(&request->definitions);
     hk_list_free(&request->instantiate);
     hk_list_free(&request->shadowed);
     hk_text_free(&request->key);

@@ -18,7 +18,8 @@ typedef struct hk_request {
     hk_list flags;        /* as NVRTC takes them, but for those below */
     hk_list include_dirs; /* the user's */
     hk_list pre_includes;
-    hk_list macros; /* the names that flags define */
+    hk_list macros;      /* the names that flags define */
+    hk_text definitions; /* -D and -U, as directives */
     hk_list instantiate;
     int special_sm; /* 90 and 'a', if the flags ask for sm_90a and the target can run that */
     char special_suffix;

@@ -1,6 +1,5 @@
 #include "jit/standard.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/embedded.h"
@@ -93,26 +92,21 @@ static void append_without(hk_text *text, const char *header, const hk_list *yie
     }
 }
 
+/* The stand-ins' private names begin with a capital or are one letter, so they can be renamed. */
 static char *adapt(const char *header, const hk_own_names *own) {
+    hk_text renamed = {0};
     hk_text text = {0};
-    hk_list hidden = {0};
     for (hk_lexeme at = hk_lexeme_first(header); own->macros.count && at.kind;
          at = hk_lexeme_after(at)) {
-        if (!hk_map_get(&own->macros, at.start, at.length)) continue;
-        char *name = strndup(at.start, at.length);
-        if (name && hk_list_has(&hidden, name))
-            free(name);
-        else
-            hk_list_adopt(&hidden, name);
+        bool is_private = at.length == 1 || (*at.start >= 'A' && *at.start <= 'Z');
+        if (!is_private || !hk_map_get(&own->macros, at.start, at.length)) continue;
+        hk_text_appendf(&renamed, "%.*s__hk_", (int)(at.start - header), header);
+        header = at.start;
     }
-    for (size_t i = 0; i < hidden.count; i++)
-        hk_text_appendf(&text, "#pragma push_macro(\"%s\")\n#undef %s\n", hidden.items[i],
-                        hidden.items[i]);
-    append_without(&text, header, &own->yielded);
-    for (size_t i = 0; i < hidden.count; i++)
-        hk_text_appendf(&text, "#pragma pop_macro(\"%s\")\n", hidden.items[i]);
-    text.failed |= hidden.failed;
-    hk_list_free(&hidden);
+    hk_text_append(&renamed, header);
+    append_without(&text, hk_text_string(&renamed), &own->yielded);
+    text.failed |= renamed.failed;
+    hk_text_free(&renamed);
     return hk_text_take(&text);
 }
 
@@ -127,9 +121,8 @@ void hk_standard_add_headers(const hk_compiler *compiler, const hk_list *shadowe
         if (hk_list_has(names, name) || hk_list_has(shadowed, name) || !is_needed(name, compiler))
             continue;
         hk_list_add(names, name);
-        hk_list_adopt(texts, i < hk_std_headers_count
-                                 ? adapt(hk_std_headers[i].text, own)
-                                 : strdup(""));
+        hk_list_adopt(texts,
+                      i < hk_std_headers_count ? adapt(hk_std_headers[i].text, own) : strdup(""));
     }
     names->failed |= all.failed;
     hk_list_free(&all);

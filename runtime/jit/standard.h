@@ -19,7 +19,7 @@ hk_status hk_standard_list_definitions(hk_map *names);
 /* What a source defines, which the stand-ins have to allow for. */
 typedef struct hk_own_names {
     hk_list yielded; /* among those definitions: their lines are left out */
-    hk_map macros;   /* other macros, such as T or N: they are hidden while a stand-in is read */
+    hk_map macros;   /* other macros, such as T or N, which must not change a stand-in */
 } hk_own_names;
 
 /* Adds the stand-ins that are neither among `names` already nor `shadowed`. */

@@ -136,9 +136,8 @@ static bool looks_declared(hk_lexeme before, hk_lexeme after) {
            !hk_lexeme_among(before, "return else new");
 }
 
-/* Reserved names are not hidden: a source that defines __device__ means it for everything. */
 static hk_status note_macro(hk_lexeme name, hk_own_names *own) {
-    if (name.kind != HK_LEXEME_WORD || hk_starts_with(name.start, "__")) return HK_OK;
+    if (name.kind != HK_LEXEME_WORD) return HK_OK;
     return hk_map_put(&own->macros, name.start, name.length, own);
 }
 

@@ -27,7 +27,7 @@ namespace __hk {
 template <class T> struct is_number {};
 template <class T> struct is_integer {};
 struct as_double {
-    typedef double type;
+    typedef double __type;
 };
 } // namespace __hk
 
@@ -41,12 +41,12 @@ __HK_INTEGRAL(unsigned long) __HK_INTEGRAL(long long) __HK_INTEGRAL(unsigned lon
 
 // The trailing pack makes a source's own template of the same name the better match.
 #define __HK_UNARY(f) \
-    template <class T, class... None, class D = typename __hk::is_integer<T>::type> \
+    template <class T, class... None, class D = typename __hk::is_integer<T>::__type> \
     __device__ auto f(T x, None...) -> decltype(f(0.0)) { return f(D(x)); } \
     namespace std { using ::f; }
 #define __HK_BINARY(f) \
-    template <class A, class B, class... None, class = typename __hk::is_number<A>::type> \
-    __device__ typename __hk::is_number<B>::type f(A a, B b, None...) { return f(double(a), double(b)); } \
+    template <class A, class B, class... None, class = typename __hk::is_number<A>::__type> \
+    __device__ typename __hk::is_number<B>::__type f(A a, B b, None...) { return f(double(a), double(b)); } \
     namespace std { using ::f; }
 
 __HK_UNARY(sqrt) __HK_UNARY(cbrt) __HK_UNARY(exp) __HK_UNARY(exp2) __HK_UNARY(expm1)

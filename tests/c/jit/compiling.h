@@ -61,7 +61,8 @@ static inline const hk_signature *kernel_of(const hk_program *program, const cha
 /* Frees `text`. */
 static inline bool text_is(hk_text *text, const char *expected) {
     bool is_same = strcmp(hk_text_string(text), expected) == 0;
-    if (!is_same) (void)fprintf(stderr, "got:      %s\nexpected: %s\n", hk_text_string(text), expected);
+    if (!is_same)
+        (void)fprintf(stderr, "got:      %s\nexpected: %s\n", hk_text_string(text), expected);
     hk_text_free(text);
     return is_same;
 }

@@ -16,7 +16,8 @@ static char scratch[PATH_MAX];
 static inline void enter_scratch(void) {
     const char *parent = getenv("TMPDIR");
     char name[PATH_MAX];
-    (void)snprintf(name, sizeof name, "%s/hotkiln-test-XXXXXX", parent && *parent ? parent : "/tmp");
+    (void)snprintf(name, sizeof name, "%s/hotkiln-test-XXXXXX",
+                   parent && *parent ? parent : "/tmp");
     CHECK(mkdtemp(name) && realpath(name, scratch) && chdir(scratch) == 0);
 }
 

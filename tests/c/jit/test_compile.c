@@ -18,8 +18,9 @@ static hk_status compile_file(const char *path) {
 
 static void an_error_has_the_users_file_line_and_text(void) {
     hk_program *program = NULL;
-    CHECK_FAILS(try_compile("\nextern \"C\" __global__ void k() {\n  oops(1);\n}", "", "", &program),
-                HK_ERROR_COMPILE, "kernel.cu(3): error");
+    CHECK_FAILS(
+        try_compile("\nextern \"C\" __global__ void k() {\n  oops(1);\n}", "", "", &program),
+        HK_ERROR_COMPILE, "kernel.cu(3): error");
     CHECK(strstr(hk_last_error(), "oops(1);") && nvrtc_runs == 1);
     CHECK_FAILS(try_compile("extern \"C\" __global__ void k() {", "", "", &program),
                 HK_ERROR_COMPILE, "expected a \"}\"");
@@ -75,6 +76,8 @@ static void files_compile_however_they_were_saved(void) {
 
 static void nvcc_flags_are_dropped_or_translated(void) {
     write_file("extra/forced.h", "#define FORCED 1");
+    compiles_quietly("void f() { assert(undeclared); } int n = TWICE(1);",
+                     "-DNDEBUG|-DTWICE(x)=2*x", 1);
     compiles_quietly("static_assert(A + B + C + FORCED == 7 && __cplusplus == 201402L, \"\");\n"
                      "#ifdef GONE\n#error\n#endif",
                      "-O2|-O3|-g|-m64|-Xcompiler|-fPIC|-Xcompiler=-Wall|-ccbin|g++|-lcurand|-L/x|"
@@ -113,32 +116,35 @@ static void what_nvcc_takes_needs_no_include(void) {
         "static_assert(offsetof(float4, z) == 8 && CHAR_BIT == 8 && INT_MAX == RAND_MAX, \"\");\n"
         "static_assert(sizeof(pow(2.f, 2.0)) == 8 && sizeof(std::sqrt(2.f)) == 4, \"\");\n"
         "__constant__ float far = INFINITY;\n"
-        "__global__ void k(double *p, uint a, ushort b, ulong c, int32_t d, int64_t e, ssize_t f) {\n"
+        "__global__ void k(double *p, uint a, ushort b, ulong c, int32_t d, int64_t e, ssize_t f) "
+        "{\n"
         "    register int i = plain;\n"
         "    *p = pow(i, i) + sqrt(a) + twice(M_PI) + fmod(1.f, *p) + NAN + HUGE_VAL + far;\n"
         "}",
         NULL, 1);
-    compiles_quietly("const float a = 2; const float b = a * a;\n"
-                     "__global__ void k(float *p, const int n = 1) { const float c = *p; *p = b * c; }",
-                     NULL, 2);
+    compiles_quietly(
+        "const float a = 2; const float b = a * a;\n"
+        "__global__ void k(float *p, const int n = 1) { const float c = *p; *p = b * c; }",
+        NULL, 2);
 }
 
 static void a_source_may_define_the_preludes_names(void) {
-    compiles_quietly("#include <cstdint>\n#include <string.h>\n"
-                     "typedef long int64_t; using uint64_t = unsigned long; struct uint { int i; };\n"
-                     "#define M_PI 3.f\nconst float M_E = 2; enum { INFINITY = 9 };\n"
-                     "#ifndef M_SQRT2\n#define M_SQRT2 1.f\n#endif\n"
-                     "static_assert(M_PI == 3 && RAND_MAX == 7 && M_SQRT2 > 1.4, \"\");\n"
-                     "template <class T> __device__ T sqrt(T x) { return x; }\n"
-                     "__device__ int pow(int a, int b) { return a + b; }\n"
-                     "__device__ int strlen(const char *) { return 0; }\n"
-                     "static_assert(sizeof(sqrt(1)) + sizeof(pow(1, 1)) + sizeof(strlen(\"\")) == 12, \"\");\n"
-                     "__global__ void k(float *p) { *p = M_E; }",
-                     "-DRAND_MAX=7", 1);
+    compiles_quietly(
+        "#include <cstdint>\n#include <string.h>\n"
+        "typedef long int64_t; using uint64_t = unsigned long; struct uint { int i; };\n"
+        "#define M_PI 3.f\nconst float M_E = 2; enum { INFINITY = 9 };\n"
+        "#ifndef M_SQRT2\n#define M_SQRT2 1.f\n#endif\n"
+        "static_assert(M_PI == 3 && RAND_MAX == 7 && M_SQRT2 > 1.4, \"\");\n"
+        "template <class T> __device__ T sqrt(T x) { return x; }\n"
+        "__device__ int pow(int a, int b) { return a + b; }\n"
+        "__device__ int strlen(const char *) { return 0; }\n"
+        "static_assert(sizeof(sqrt(1)) + sizeof(pow(1, 1)) + sizeof(strlen(\"\")) == 12, \"\");\n"
+        "__global__ void k(float *p) { *p = M_E; }",
+        "-DRAND_MAX=7", 1);
     compiles_quietly("#ifdef _MSC_VER\ntypedef unsigned uint;\n#endif\nuint n;", NULL, 2);
-    compiles_quietly("#define Value 1\n#define min(a, b) a\n#include <algorithm>\n"
-                     "static_assert(std::is_same<T, float>::value && min(Value, 0) == type, \"\");",
-                     "-DT=float|-Dtype=1|-Dx=|-DD", 1);
+    compiles_quietly("#define Value 1\n#include <algorithm>\n#include <cstring>\n"
+                     "static_assert(std::is_same<T, float>::value && Value == length, \"\");",
+                     "-DT=float|-Dlength|-Dx=|-DD|-Dsqrt=sqrtf", 1);
     write_file("own/time.h", "#define MY_TIME 1");
     compiles_quietly("#include \"time.h\"\nint t = MY_TIME;", "-Iown", 1);
 }

@@ -11,7 +11,8 @@ static void append_checks(hk_text *text, const hk_parameter *parameter) {
                     parameter->is_plain_char ? "char"
                     : parameter->is_record   ? "record"
                                              : hk_dtype_name(parameter->dtype));
-    if (parameter->lanes > 1) hk_text_appendf(text, "x%u@%u", parameter->lanes, parameter->alignment);
+    if (parameter->lanes > 1)
+        hk_text_appendf(text, "x%u@%u", parameter->lanes, parameter->alignment);
     if (parameter->kind == HK_PARAMETER_STRUCT) hk_text_appendf(text, ":%u", parameter->size);
     if (parameter->kind == HK_PARAMETER_POINTER) hk_text_append(text, "*");
 }
@@ -35,7 +36,8 @@ static bool checks(const hk_program *program, const char *name, const char *expe
     " const double (*)[4], float &, const Pair *, int (*)(int)) {}\n"
 #define CLASSES                                                                                    \
     "(Pair, float3, uchar4, const float4 *, double2 *, dim3, hk::f16, const hk::bf16 *,"           \
-    " hk::complex<float>, hk::complex<double> *, pycuda::complex<float> *, mine::complex<float> *) {}\n"
+    " hk::complex<float>, hk::complex<double> *, pycuda::complex<float> *, mine::complex<float> "  \
+    "*) {}\n"
 #define BOTH_WAYS(name, parameters)                                                                \
     "__global__ void " name parameters "extern \"C\" __global__ void c_" name parameters
 
@@ -52,19 +54,19 @@ static void one_pass_gives_every_kind_of_type(void) {
                     "float64 enum-int8 enum-int32"},
         {"pointers", "const-float32* int32* void* const-void* uint64* const-float64* float32* "
                      "const-record* void*"},
-        {"classes", "record:16 float32x3@4:12 uint8x4@4:4 const-float32x4@16* float64x2@16* "
-                    "uint32x3@4:12 float16 const-bfloat16* complex64 complex128* complex64* record*"},
+        {"classes",
+         "record:16 float32x3@4:12 uint8x4@4:4 const-float32x4@16* float64x2@16* "
+         "uint32x3@4:12 float16 const-bfloat16* complex64 complex128* complex64* record*"},
     };
     write_file("types.cuh", types_header());
-    hk_program *program =
-        compile("#include \"types.cuh\"\n"
-                "enum class Small : unsigned char { a }; enum Plain { b };\n"
-                "struct Pair { int i; double d; };\n"
-                "namespace pycuda { template <class T> struct complex { T re, im; }; }\n"
-                "namespace mine { template <class T> struct complex { T size; }; }\n" //
-                BOTH_WAYS("numbers", NUMBERS) BOTH_WAYS("pointers", POINTERS)
-                    BOTH_WAYS("classes", CLASSES),
-                NULL, NULL);
+    hk_program *program = compile(
+        "#include \"types.cuh\"\n"
+        "enum class Small : unsigned char { a }; enum Plain { b };\n"
+        "struct Pair { int i; double d; };\n"
+        "namespace pycuda { template <class T> struct complex { T re, im; }; }\n"
+        "namespace mine { template <class T> struct complex { T size; }; }\n" //
+        BOTH_WAYS("numbers", NUMBERS) BOTH_WAYS("pointers", POINTERS) BOTH_WAYS("classes", CLASSES),
+        NULL, NULL);
     CHECK(nvrtc_runs == 1 && !*hk_program_log(program) && hk_program_kernel_count(program) == 6);
     for (size_t i = 0; i < HK_COUNT(expected); i++) {
         char c_name[32];
@@ -116,22 +118,24 @@ static void a_probe_that_fails_does_not_fail_the_compile(void) {
 }
 
 static void templates_resolve_dependent_types(void) {
-    hk_program *program = compile(
-        "#include <type_traits>\n"
-        "template <class T> struct Wide { using type = double; };\n"
-        "template <class T, int N, class... Rest>\n"
-        "__global__ void sum(const T *, typename Wide<T>::type *, Rest *...) {}\n"
-        "template <class T> __global__ std::enable_if_t<sizeof(T) == 2> narrow(T) {}\n"
-        "template <class T> __global__ void own(typename Wide<T>::type) {}\n"
-        "template __global__ void own<char>(double);\n",
-        NULL, "sum<unsigned, 1 + 1, char, long>|&sum<float2,-3>|narrow<short>");
+    hk_program *program =
+        compile("#include <type_traits>\n"
+                "template <class T> struct Wide { using type = double; };\n"
+                "template <class T, int N, class... Rest>\n"
+                "__global__ void sum(const T *, typename Wide<T>::type *, Rest *...) {}\n"
+                "template <class T> __global__ std::enable_if_t<sizeof(T) == 2> narrow(T) {}\n"
+                "template <class T> __global__ void own(typename Wide<T>::type) {}\n"
+                "template __global__ void own<char>(double);\n",
+                NULL, "sum<unsigned, 1 + 1, char, long>|&sum<float2,-3>|narrow<short>");
     CHECK(checks(program, "sum<unsigned,1+1,char,long>", "const-uint32* float64* char* int64*"));
-    CHECK(checks(program, "sum<unsigned int, 2, char, long>", "const-uint32* float64* char* int64*"));
+    CHECK(
+        checks(program, "sum<unsigned int, 2, char, long>", "const-uint32* float64* char* int64*"));
     CHECK(checks(program, "sum<float2, -3>", "const-float32x2@8* float64*"));
     CHECK(checks(program, "narrow", "int16"));
     CHECK(checks(program, "own<char>", "float64"));
     const hk_signature *signature = NULL;
-    CHECK_FAILS(hk_program_find_kernel(program, "sum", &signature), HK_ERROR_VALUE, "sum<float2,-3>");
+    CHECK_FAILS(hk_program_find_kernel(program, "sum", &signature), HK_ERROR_VALUE,
+                "sum<float2,-3>");
     CHECK_FAILS(hk_program_find_kernel(program, "sum<int, 1>", &signature), HK_ERROR_NOT_FOUND,
                 "`instantiate`");
     hk_program_release(program);
@@ -166,7 +170,8 @@ static void names_are_as_the_source_spells_them(void) {
 }
 
 static const char records[] =
-    "enum Mode : unsigned char { off }; struct Base { int id; }; struct Tap { short at; bool on; };\n"
+    "enum Mode : unsigned char { off }; struct Base { int id; }; struct Tap { short at; bool on; "
+    "};\n"
     "struct Filter : Base { static const int n = 2; char tag; double grid[3][2]; float4 color;\n"
     "                       Mode mode; Tap taps[n]; const float *data; };\n"
     "union Either { int i; float f; }; struct Bits { int low : 4; }; struct Hidden;\n"

@@ -14,14 +14,16 @@ static hk_status load(const char *files, bool gpu_is_present) {
 }
 
 static void finds_a_driver_off_the_loaders_path_past_a_stub(void) {
-    CHECK_OK(load("none/libcuda.so.1 junk/libcuda.so.1 stubs/libcuda.so.1 real/libcuda.so.1", true));
+    CHECK_OK(
+        load("none/libcuda.so.1 junk/libcuda.so.1 stubs/libcuda.so.1 real/libcuda.so.1", true));
 }
 
 static void only_a_stub_is_no_gpu_and_lists_every_place(void) {
     CHECK_FAILS(load("none/libcuda.so.1 stubs/libcuda.so.1 junk/libcuda.so.1", false),
                 HK_ERROR_NO_GPU, "none/libcuda.so.1: no such file");
     CHECK(strstr(hk_last_error(), "stubs/libcuda.so.1: the toolkit's stub"));
-    CHECK(strstr(hk_last_error(), "junk/libcuda.so.1") && strstr(hk_last_error(), "HOTKILN_DRIVER"));
+    CHECK(strstr(hk_last_error(), "junk/libcuda.so.1") &&
+          strstr(hk_last_error(), "HOTKILN_DRIVER"));
 }
 
 static void a_gpu_without_a_driver_is_an_error(void) {

@@ -127,22 +127,9 @@ def test_functions_and_traits():
     assert evaluate(preamble, list(expected), options=["-std=c++11"]) == expected
 
 
-def lacks_cuda_headers():
-    probe = "".join(
-        f"#if !__has_include(<{name}>)\n#error\n#endif\n"
-        for name in ("cuda_fp16.h", "crt/mma.h", "cub/version.cuh", "curand_kernel.h")
-    )
-    try:
-        hk.Module(probe)
-    except hk.CompileError:
-        return True
-    return False
-
-
+@pytest.mark.cuda_headers
 @pytest.mark.parametrize("ours_first", [True, False])
 def test_beside_cudas_headers(ours_first):
-    if lacks_cuda_headers():
-        pytest.skip("needs CUDA's headers")
     ours = includes(*stand_ins(need_libcudacxx=False), *stand_ins(need_libcudacxx=True))
     cudas = includes(
         "cuda_runtime.h",
@@ -166,9 +153,8 @@ def test_beside_cudas_headers(ours_first):
     assert evaluate(ours + cudas if ours_first else cudas + ours, list(expected)) == expected
 
 
+@pytest.mark.cuda_headers
 def test_cudas_number_classes_are_checked_by_dtype():
-    if lacks_cuda_headers():
-        pytest.skip("needs CUDA's headers")
     source = """
         #include <cuda_fp16.h>
         #include <cuda/std/complex>
