@@ -1,7 +1,10 @@
-// CUB's block and warp primitives.
+// CUB's block primitives.
+
+// First, or CUDA 12's version of it includes parts of Thrust that NVRTC cannot compile.
+#include <cub/block/block_load.cuh>
+
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_histogram.cuh>
-#include <cub/block/block_load.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
