@@ -77,6 +77,17 @@ static hk_status start(const hk_driver *driver, const char *file, cu_result init
     return init_result == CU_SUCCESS ? HK_OK : explain_init(driver, file, init_result);
 }
 
+/* The driver opens its PTX compiler by name, which fails in a folder off the loader's path unless
+ * that library is loaded already. */
+static void preload_ptx_compiler(const char *driver_file) {
+    hk_list files = {0};
+    char *folder = strchr(driver_file, '/') ? hk_path_folder(driver_file) : NULL;
+    if (folder) hk_glob(folder, "libnvidia-ptxjitcompiler.so.1", &files);
+    if (files.count) (void)dlopen(files.items[0], RTLD_LAZY | RTLD_LOCAL);
+    hk_list_free(&files);
+    free(folder);
+}
+
 hk_status hk_gpu_driver_load(const hk_list *files, bool gpu_is_present, hk_driver *driver) {
     hk_text tried = {0};
     for (size_t i = 0; i < files->count; i++) {
@@ -94,6 +105,7 @@ hk_status hk_gpu_driver_load(const hk_list *files, bool gpu_is_present, hk_drive
         cu_result result = driver->init ? driver->init(0) : CU_ERROR_STUB_LIBRARY;
         if (result != CU_ERROR_STUB_LIBRARY) {
             hk_text_free(&tried);
+            preload_ptx_compiler(file);
             return start(driver, file, result, missing);
         }
         hk_text_appendf(&tried, "\n  %s: %s", file,

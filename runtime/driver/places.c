@@ -7,8 +7,10 @@
 
 #include "base/files.h"
 
-#define WHEEL_13 "/nvidia/cu13/lib"
-#define WHEEL_12 "/nvidia/cuda_nvrtc/lib"
+#define IN_NVIDIA_13 "/cu13/lib"
+#define IN_NVIDIA_12 "/cuda_nvrtc/lib"
+#define WHEEL_13 "/nvidia" IN_NVIDIA_13
+#define WHEEL_12 "/nvidia" IN_NVIDIA_12
 
 static void add_place(hk_list *places, const char *folder, const char *tail) {
     char path[PATH_MAX];
@@ -77,9 +79,10 @@ static void add_prefix_of(hk_list *places, const char *program,
 /* The loader's cache ends in a table of NUL-terminated paths. Asking dlopen instead would map a
  * library of 100 MB that a cache hit never needs. */
 static void add_loader_cache(hk_list *places) {
+    static const char path[] = "/etc/ld.so.cache";
     static const char name[] = "/libnvrtc.so.";
     hk_text cache = {0};
-    if (hk_file_read("/etc/ld.so.cache", (size_t)64 << 20, &cache) == HK_OK && cache.data) {
+    if (hk_is_file(path) && hk_file_read(path, (size_t)64 << 20, &cache) == HK_OK && cache.data) {
         char *end = cache.data + cache.size;
         for (char *at = cache.data; (at = memmem(at, (size_t)(end - at), name, strlen(name)));) {
             const char *before = memrchr(cache.data, 0, (size_t)(at - cache.data));
@@ -115,8 +118,8 @@ void hk_library_places_under(const char *folder, hk_list *places) {
     add_folder(places, folder);
     add_toolkit(places, folder);
     add_site(places, folder);
-    add_place(places, folder, strchr(WHEEL_13 + 1, '/'));
-    add_place(places, folder, strchr(WHEEL_12 + 1, '/'));
+    add_place(places, folder, IN_NVIDIA_13);
+    add_place(places, folder, IN_NVIDIA_12);
 }
 
 /* The major version of the runtime's headers in `include`; 0 if they are not there. */
@@ -146,7 +149,7 @@ static int includes_beside(const char *place, hk_list *includes) {
     if (snprintf(root, sizeof root, "%s", place) >= PATH_MAX || !strchr(root, '/')) return 0;
     if (ends_with(place, WHEEL_12)) {
         major = 12;
-        root[strlen(root) - strlen(strchr(WHEEL_12 + 1, '/'))] = '\0';
+        root[strlen(root) - strlen(IN_NVIDIA_12)] = '\0';
         hk_glob(root, "{cuda_runtime,cuda_cccl,cuda_nvcc,curand}/include", includes);
     } else {
         *strrchr(root, '/') = '\0';

@@ -56,7 +56,7 @@ void hk_cache_evict(const char *folder, uint64_t limit) {
         total += next->size;
     }
     if (entries && total > limit) qsort(entries, count, sizeof *entries, oldest_first);
-    for (size_t i = 0; i < count && total > limit; i++) {
+    for (size_t i = 0; entries && i < count && total > limit; i++) {
         (void)unlinkat(descriptor, entries[i].name, 0);
         total -= entries[i].size;
     }

@@ -112,11 +112,17 @@ hk_status hk_program_compile(const char *source, const hk_compile_options *optio
     *program = NULL;
     HK_REQUIRE_ARG(source);
     HK_TRY(read_options(options, &settings));
+    hk_error *earlier_error = hk_error_take();
     /* A compiler that does not load is not chosen again, so this ends. */
     for (bool is_unusable = true; is_unusable;) {
         is_unusable = false;
         status = compile_once(source, &settings, target, program, &is_unusable);
     }
+    /* Attempts that were made good are no failure. */
+    if (status == HK_OK)
+        hk_error_restore(earlier_error);
+    else
+        hk_error_free(earlier_error);
 done:
     return status;
 }

@@ -104,7 +104,10 @@ static char *adapt(const char *header, const hk_own_names *own) {
         header = at.start;
     }
     hk_text_append(&renamed, header);
+    /* A source may include it inside extern "C", where templates are not allowed. */
+    hk_text_append(&text, "extern \"C++\" {\n");
     append_without(&text, hk_text_string(&renamed), &own->yielded);
+    hk_text_append(&text, "}\n");
     text.failed |= renamed.failed;
     hk_text_free(&renamed);
     return hk_text_take(&text);

@@ -128,6 +128,12 @@ static void what_nvcc_takes_needs_no_include(void) {
         NULL, 2);
 }
 
+static void standard_headers_work_inside_extern_c(void) {
+    compiles_quietly("extern \"C\" {\n#include <math.h>\n#include <stdlib.h>\n#include <string.h>\n"
+                     "__global__ void k(char *s) { *s = strlen(s); }\n}",
+                     NULL, 1);
+}
+
 static void a_source_may_define_the_preludes_names(void) {
     compiles_quietly(
         "#include <cstdint>\n#include <string.h>\n"
@@ -141,7 +147,9 @@ static void a_source_may_define_the_preludes_names(void) {
         "static_assert(sizeof(sqrt(1)) + sizeof(pow(1, 1)) + sizeof(strlen(\"\")) == 12, \"\");\n"
         "__global__ void k(float *p) { *p = M_E; }",
         "-DRAND_MAX=7", 1);
+    hk_set_error("an earlier error");
     compiles_quietly("#ifdef _MSC_VER\ntypedef unsigned uint;\n#endif\nuint n;", NULL, 2);
+    CHECK(strcmp(hk_last_error(), "an earlier error") == 0);
     compiles_quietly("#define Value 1\n#include <algorithm>\n#include <cstring>\n"
                      "static_assert(std::is_same<T, float>::value && Value == length, \"\");",
                      "-DT=float|-Dlength|-Dx=|-DD|-Dsqrt=sqrtf", 1);
@@ -166,6 +174,7 @@ int main(void) {
     RUN(nvcc_flags_are_dropped_or_translated);
     RUN(bad_arguments_are_refused);
     RUN(what_nvcc_takes_needs_no_include);
+    RUN(standard_headers_work_inside_extern_c);
     RUN(a_source_may_define_the_preludes_names);
     RUN(ptx_keeps_the_users_name_for_the_file);
     leave_scratch();
