@@ -251,8 +251,8 @@ hk_status hk_device_keep_kernel(hk_device *device, const void *family, uint64_t 
     HK_TRY(hk_refuse_fork());
     pthread_mutex_lock(&device->kept_lock);
     *kept = hk_map_get(&device->kept_kernels, &key, sizeof key);
-    if (!*kept && (status = hk_map_put(&device->kept_kernels, &key, sizeof key, kernel)) == HK_OK)
-        *kept = hk_kernel_retain(kernel);
+    if (!*kept) status = hk_map_put(&device->kept_kernels, &key, sizeof key, kernel);
+    if (!*kept && status == HK_OK) *kept = hk_kernel_retain(kernel);
     pthread_mutex_unlock(&device->kept_lock);
 done:
     return status;

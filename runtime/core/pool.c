@@ -70,7 +70,9 @@ static cu_result allocate_once(hk_stream *stream, hk_memory_kind kind, uint64_t 
     return result;
 }
 
-static hk_status fail_out_of_memory(hk_device *device, hk_memory_kind kind, uint64_t size) {
+/* `counted` is what count_in has added for this request. */
+static hk_status fail_out_of_memory(hk_device *device, hk_memory_kind kind, uint64_t size,
+                                    uint64_t counted) {
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     if (kind == HK_MEMORY_PINNED)
@@ -83,7 +85,7 @@ static hk_status fail_out_of_memory(hk_device *device, hk_memory_kind kind, uint
                    "%s; hotkiln's live buffers take %s",
                    device->id, format_size(size).text, size, format_size(free_bytes).text,
                    format_size(total_bytes).text,
-                   format_size(atomic_load(&device->pool.used)).text);
+                   format_size(atomic_load(&device->pool.used) - counted).text);
 }
 
 static hk_status count_in(hk_device *device, uint64_t size) {
@@ -111,27 +113,32 @@ void hk_pool_discount(hk_device *device, hk_memory_kind kind, uint64_t size) {
     if (kind == HK_MEMORY_DEVICE) atomic_fetch_sub(&device->pool.used, size);
 }
 
+static hk_status allocate_with_retry(hk_stream *stream, hk_memory_kind kind, uint64_t size,
+                                     cu_address *address) {
+    hk_status status = HK_OK;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        cu_result result = allocate_once(stream, kind, size, address);
+        if (result != CU_ERROR_OUT_OF_MEMORY) return hk_check(stream->device, result, "allocating");
+        /* After the second attempt too: a failed one can leave the pool holding all it found. */
+        HK_TRY(hk_reclaim(stream->device));
+    }
+    status = fail_out_of_memory(stream->device, kind, size, kind == HK_MEMORY_DEVICE ? size : 0);
+done:
+    return status;
+}
+
 hk_status hk_allocate(hk_stream *stream, hk_memory_kind kind, uint64_t size, cu_address *address) {
+    hk_status status = HK_OK;
     hk_device *device = stream->device;
     bool on_device = kind == HK_MEMORY_DEVICE;
     if (size > (on_device ? device->properties.total_memory : IMPOSSIBLE_SIZE))
-        return fail_out_of_memory(device, kind, size);
-    hk_status status = on_device ? count_in(device, size) : HK_OK;
-    if (status != HK_OK) return status;
-
-    cu_result result = allocate_once(stream, kind, size, address);
-    if (result == CU_ERROR_OUT_OF_MEMORY && (status = hk_reclaim(device)) == HK_OK)
-        result = allocate_once(stream, kind, size, address);
-    if (result == CU_SUCCESS) {
+        return fail_out_of_memory(device, kind, size, 0);
+    if (on_device) HK_TRY(count_in(device, size));
+    status = allocate_with_retry(stream, kind, size, address);
+    if (status == HK_OK)
         note_peak(&device->pool);
-        return HK_OK;
-    }
-    hk_pool_discount(device, kind, size);
-    if (status != HK_OK) return status;
-    if (result != CU_ERROR_OUT_OF_MEMORY) return hk_check(device, result, "allocating");
-    /* A failed attempt can leave the pool holding all that it found. */
-    HK_TRY(hk_reclaim(device));
-    status = fail_out_of_memory(device, kind, size);
+    else
+        hk_pool_discount(device, kind, size);
 done:
     return status;
 }

@@ -244,6 +244,7 @@ static void check_running_out_of_memory(void) {
     hk_buffer *big = new_zeros(stream, HK_MEMORY_DEVICE, most);
     CHECK_FAILS(hk_buffer_create(stream, HK_MEMORY_DEVICE, 3 << 20, &never), HK_ERROR_OUT_OF_MEMORY,
                 "allocate 3.0 MiB (3145728 bytes) with 2.0 MiB free of 8.0 MiB");
+    CHECK(error_has("live buffers take 6.0 MiB"));
     CHECK(!never && memory_stats().pool_used == most && first_int(stream, big) == 0);
 
     /* This fits only once the busy buffer is really gone, and the pool has let go of it. */
