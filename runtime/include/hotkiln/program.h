@@ -24,7 +24,7 @@ typedef struct hk_compile_options {
     const char *const *instantiate; /* templates to compile: "scale<float>" */
     size_t instantiate_count;
     bool relocatable; /* compile for hk_module_link */
-    bool disk_cache;  /* true by default */
+    bool disk_cache;  /* true by default; the memory cache is always used */
 } hk_compile_options;
 
 HK_API void hk_compile_options_init_sized(hk_compile_options *options, size_t size);
@@ -64,11 +64,12 @@ HK_API const char *hk_program_log(const hk_program *program);
 
 HK_API size_t hk_program_kernel_count(const hk_program *program);
 
-/* A kernel's name as the source spells it; NULL if `index` is out of range. */
+/* A kernel's name as the source spells it, with its parameters if it is overloaded; NULL if `index`
+ * is out of range. */
 HK_API const char *hk_program_kernel_name(const hk_program *program, size_t index);
 
 /* Adds a folder that holds Python's `nvidia` wheels to the places searched for NVRTC and CUDA's
- * headers. Call it before the first compile. */
+ * headers. These folders come first, in the order given. */
 HK_API hk_status hk_compiler_add_search_dir(const char *folder);
 
 /* The NVRTC that `target` gets. The strings last as long as the process. Only ever grows. */

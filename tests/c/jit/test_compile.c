@@ -1,3 +1,4 @@
+#include "base/embedded.h"
 #include "compiling.h"
 
 static void compiles_quietly(const char *source, const char *flags, int runs) {
@@ -166,6 +167,28 @@ static void ptx_keeps_the_users_name_for_the_file(void) {
     hk_program_release(program);
 }
 
+static bool is_built_in(const char *include) {
+    for (size_t i = 0; i < hk_kernel_sources_count; i++) {
+        const char *name = hk_kernel_sources[i].name;
+        if (*include == '"' && hk_starts_with(include + 1, name) &&
+            include[strlen(name) + 1] == '"')
+            return true;
+    }
+    return false;
+}
+
+/* So they compile where only the NVRTC wheel is installed. */
+static void built_in_kernels_include_only_each_other(void) {
+    static const char directive[] = "#include ";
+    size_t includes = 0;
+    for (size_t i = 0; i < hk_kernel_sources_count; i++)
+        for (const char *at = hk_kernel_sources[i].text; (at = strstr(at, directive)); includes++) {
+            at += strlen(directive);
+            CHECK(is_built_in(at));
+        }
+    CHECK(includes > 0);
+}
+
 int main(void) {
     set_up_compiling();
     RUN(an_error_has_the_users_file_line_and_text);
@@ -177,6 +200,7 @@ int main(void) {
     RUN(standard_headers_work_inside_extern_c);
     RUN(a_source_may_define_the_preludes_names);
     RUN(ptx_keeps_the_users_name_for_the_file);
+    RUN(built_in_kernels_include_only_each_other);
     leave_scratch();
     return 0;
 }
