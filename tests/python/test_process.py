@@ -203,7 +203,9 @@ except KeyboardInterrupt as interrupt:
     print(interrupt.__context__, hk.asarray([1, 2]).numpy())
 """
     result = run_python(RUNAWAY + code, CPU)
-    assert (result.stdout, result.stderr) == ("None [1 2]\n", "")
+    assert result.stdout == "None [1 2]\n"
+    [warning] = result.stderr.splitlines()
+    assert "RuntimeWarning" in warning and "interrupted" in warning
 
 
 def test_the_exception_of_a_users_signal_handler_comes_through(run_python):
