@@ -121,7 +121,7 @@ uint64_t hk_knn_tile_shared(hk_tile_shape shape, int64_t pitch) {
 /* In order of preference: the first that fits is taken. */
 typedef struct tile_choice {
     int least_sm;
-    int64_t most_queries;
+    int most_queries;
     int blocks; /* that must fit on a multiprocessor, so that one's epilogue hides behind another */
     hk_tile_shape shape;
 } tile_choice;
@@ -130,15 +130,15 @@ static const tile_choice tile_choices[] = {
     {80, 16, 2, {1, 4, 1, 4, 128, 4, false}},
     {80, 64, 2, {1, 4, 4, 4, 128, 3, false}},
     {80, 128, 2, {2, 2, 4, 8, 128, 3, false}},
-    {80, INT64_MAX, 2, {4, 1, 4, 8, 128, 4, true}},
-    {80, INT64_MAX, 1, {4, 2, 4, 8, 128, 4, true}},
-    {80, INT64_MAX, 1, {4, 2, 4, 8, 128, 3, false}},
+    {80, MOST_BATCH, 2, {4, 1, 4, 8, 128, 4, true}},
+    {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 4, true}},
+    {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 3, false}},
     /* Without cp.async a slab waits in registers, so it is narrow and there are two stages. */
     {75, 16, 1, {1, 4, 1, 4, 64, 2, false}},
     {75, 64, 1, {1, 4, 4, 4, 64, 2, false}},
-    {80, INT64_MAX, 1, {4, 2, 4, 8, 64, 3, false}},
-    {75, INT64_MAX, 1, {2, 4, 4, 4, 64, 2, true}},
-    {75, INT64_MAX, 1, {2, 4, 4, 4, 64, 2, false}},
+    {80, MOST_BATCH, 1, {4, 2, 4, 8, 64, 3, false}},
+    {75, MOST_BATCH, 1, {2, 4, 4, 4, 64, 2, true}},
+    {75, MOST_BATCH, 1, {2, 4, 4, 4, 64, 2, false}},
 };
 
 hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const knn_problem *problem,

@@ -197,7 +197,8 @@ def test_the_paths_of_other_gpus(arch, device, run_python):
             (260, 40, "float32"), (260, 300, "float32"), (260, 130, "uint8"), (12, 70, "float32"),
             (40, 70, "float32"),
         ]:
-            check(normal(1, 1500, features, dtype=dtype), normal(2, count, features, dtype=dtype), 5)
+            values = normal(1, 1500 + count, features, dtype=dtype)
+            check(values[count:], values[:count], 5)
         print(hk.Device().sm)
     """
     assert run_python(code, {"HOTKILN_ARCH": arch}, cwd=Path(__file__).parent).stdout == f"{arch}\n"
