@@ -117,6 +117,7 @@ ask_hotkiln() { "$PYTHON" -W ignore::RuntimeWarning -c "import hotkiln as hk; $1
 # PYTHONPATH. Sets DEVICE to the default device's id, such as gpu:0, and exports it for C programs.
 build_package() {
     configure "$@" -DHOTKILN_PYTHON=ON && build "$1" hotkiln_python || die "the build failed"
+    "$PYTHON" -m compileall -q "$BUILD/$1/python" # as pip does, or start-up times would be off
     export PYTHONPATH=$BUILD/$1/python${PYTHONPATH:+:$PYTHONPATH}
     DEVICE=$(ask_hotkiln 'print(hk.Device().id)') ||
         die "the default device cannot be used; HOTKILN_DEVICE=cpu chooses the CPU device"

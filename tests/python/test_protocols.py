@@ -1,6 +1,7 @@
 """DLPack and the CUDA Array Interface, against NumPy and small producers of our own."""
 
 import gc
+import types
 import weakref
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import hotkiln as hk
 import lagging
+from hotkiln._interop import _import_capsule
 
 NUMPY_HAS_DLPACK_1 = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
@@ -30,14 +32,18 @@ class Capsules:
     """Another library's view of `array`, which has only DLPack."""
 
     def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
-class LegacyCapsules:
-    def __init__(self, array):
-        self.__dlpack__ = lambda stream=None: array.__dlpack__(stream=stream)
-        self.__dlpack_device__ = array.__dlpack_device__
+class LegacyCapsules(Capsules):
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__(stream=stream)
 
 
 def settled(data):
@@ -113,6 +119,21 @@ def test_a_capsule_dropped_during_an_exception_leaves_it_alone():
         _ = [hk.asarray(Finalised(settled([1]))).__dlpack__(), 1 / 0]
     pool_used(hk.Device())
     assert finalised
+
+
+@pytest.mark.parametrize("wrapper", [Capsules, LegacyCapsules])
+def test_a_capsule_is_consumed_once(wrapper, device):
+    """asarray leaves the host's capsules to NumPy, so this is how the CPU device tests a GPU's."""
+    array, used = hk.asarray([1, 2]), pool_used(device)
+    capsule = wrapper(array).__dlpack__()
+    producer = types.SimpleNamespace(__dlpack__=lambda **_: capsule)
+    assert _import_capsule(wrapper(array), device, None).address == array.address
+    assert _import_capsule(producer, device, None).numpy().tolist() == [1, 2]
+    with pytest.raises(TypeError, match="unused DLPack capsule"):
+        _import_capsule(producer, device, None)
+    assert pool_used(device) == used
+    del array
+    assert pool_used(device) < used
 
 
 def test_dlpack_options():
