@@ -201,6 +201,17 @@ static void test_timing(void) {
     hk_event_release(untimed);
 }
 
+static void release_buffer(void *buffer) { hk_buffer_release(buffer); }
+
+/* The buffer as another library would lend it, for reading on one stream. */
+static hk_buffer *borrow(hk_stream *on, hk_buffer *buffer) {
+    hk_buffer *wrapped = NULL;
+    CHECK_OK(hk_buffer_use(buffer, on, HK_ACCESS_READ));
+    CHECK_OK(hk_buffer_wrap(on, HK_MEMORY_DEVICE, hk_buffer_address(buffer), sizeof(int),
+                            release_buffer, hk_buffer_retain(buffer), &wrapped));
+    return wrapped;
+}
+
 enum { STREAMS = 4, BUFFERS = 5, STEPS = 600, THREADS = 4 };
 
 /* Whatever streams it is spread over, a program gives the result of running it in order. */
@@ -224,8 +235,11 @@ static void *run_random_program(void *seed) {
             buffers[to] = new_zeros(*on, HK_MEMORY_DEVICE, sizeof(int));
             expected[to] = 0;
         } else {
-            add(*on, buffers[to], buffers[from], step,
+            hk_buffer *input =
+                action < 8 ? borrow(*on, buffers[from]) : hk_buffer_retain(buffers[from]);
+            add(*on, buffers[to], input, step,
                 hk_arg_int(on_gpu() ? random_below(seed, 100000) : 0));
+            hk_buffer_release(input);
             expected[to] = expected[from] + step;
         }
     }
@@ -243,6 +257,7 @@ static void test_random_programs_on_several_threads(void) {
     for (int i = 0; i < THREADS; i++)
         CHECK(pthread_create(&threads[i], NULL, run_random_program, &seeds[i]) == 0);
     for (int i = 0; i < THREADS; i++) CHECK(pthread_join(threads[i], NULL) == 0);
+    CHECK_OK(hk_device_synchronize(device));
     CHECK(memory_stats().pool_used == 0);
 }
 
