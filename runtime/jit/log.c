@@ -1,6 +1,7 @@
 #include "jit/log.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "jit/encoding.h"
@@ -32,16 +33,33 @@ static const char *end_of_message(const char *at) {
     return at;
 }
 
-void hk_append_tidy_log(hk_text *text, const char *log, const hk_compiler *compiler) {
-    static const char name_map[] = "__nv_name_map(";
+/* NVRTC 12.0 names the line of a message, and does not show it. */
+static void append_source_line(hk_text *text, const char *message, const hk_request *request) {
+    for (size_t i = 0; i < request->input_count; i++) {
+        const hk_input *input = &request->inputs[i];
+        size_t length = strlen(input->name);
+        if (!hk_starts_with(message, input->name) || message[length] != '(') continue;
+        const char *line = input->text;
+        for (long number = strtol(message + length + 1, NULL, 10); number > 1 && *line; number--)
+            line = strchrnul(line, '\n') + (strchr(line, '\n') != NULL);
+        hk_text_appendf(text, "  %.*s\n", (int)strcspn(line, "\n"), line);
+        return;
+    }
+}
+
+void hk_append_tidy_log(hk_text *text, const char *log, const hk_request *request) {
     for (const char *end = NULL; *log; log = end) {
         end = end_of_message(log);
-        if (redefines_ours(log, compiler) || hk_starts_with(log, "Remark: The warnings can be"))
+        if (redefines_ours(log, request->compiler) || hk_starts_with(log, "Remark: The warnings"))
             continue;
-        if (hk_starts_with(log, name_map)) {
+        if (hk_starts_with(log, "__nv_name_map(")) {
             hk_text_append(text, "in `instantiate`");
             log += strcspn(log, ":\n");
         }
-        hk_append_clean(text, log, (size_t)(end - log));
+        const char *details = strchrnul(log, '\n');
+        if (*details) details++;
+        hk_append_clean(text, log, (size_t)(details - log));
+        if (request->compiler->info.version < 12010) append_source_line(text, log, request);
+        hk_append_clean(text, details, (size_t)(end - details));
     }
 }

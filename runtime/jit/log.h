@@ -2,9 +2,9 @@
 #ifndef HK_JIT_LOG_H
 #define HK_JIT_LOG_H
 
-#include "driver/nvrtc.h"
+#include "jit/request.h"
 
 /* Appends it as UTF-8, without what is only about the stand-in headers. */
-void hk_append_tidy_log(hk_text *text, const char *log, const hk_compiler *compiler);
+void hk_append_tidy_log(hk_text *text, const char *log, const hk_request *request);
 
 #endif

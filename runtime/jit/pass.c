@@ -150,7 +150,7 @@ static nvrtc_result call_nvrtc(const hk_request *request, const arguments *call,
         nvrtc->destroy(&program);
     }
     hk_nvrtc_leave();
-    hk_append_tidy_log(&output->log, hk_text_string(&log), request->compiler);
+    hk_append_tidy_log(&output->log, hk_text_string(&log), request);
     hk_text_free(&log);
     return result;
 }

@@ -97,7 +97,8 @@ done:
 }
 
 static hk_status add_global(hk_program *program, const char *symbol) {
-    if (strchr(symbol, '$')) return HK_OK; /* the compiler's own, such as a string */
+    /* The compiler's own: its strings, and the constants of its built-in header. */
+    if (strchr(symbol, '$') || strstr(symbol, "2nv6target")) return HK_OK;
     hk_arena scratch = {0};
     hk_status status = name_symbol(program, symbol, hk_demangle(symbol, &scratch).name,
                                    &program->globals[program->global_count++]);

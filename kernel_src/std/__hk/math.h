@@ -16,10 +16,10 @@
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.707106781186547524401
 
-#define INFINITY __builtin_bit_cast(float, 0x7F800000)
-#define NAN __builtin_bit_cast(float, 0x7FC00000)
-#define HUGE_VALF __builtin_bit_cast(float, 0x7F800000)
-#define HUGE_VAL __builtin_bit_cast(double, 0x7FF0000000000000)
+#define INFINITY (1.0f / 0.0f)
+#define NAN (-(0.0f / 0.0f))
+#define HUGE_VALF (1.0f / 0.0f)
+#define HUGE_VAL (1.0 / 0.0)
 
 #if __cplusplus >= 201103L
 

@@ -20,7 +20,8 @@ static bool has_sizes(const hk_program *program, const char *name, const char *e
 
 static hk_program *build(int sm, bool ptx, bool relocatable) {
     static const char source[] =
-        "struct Big { char bytes[20000]; };\n"
+        "#define OLD (__CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0)\n"
+        "struct Big { char bytes[OLD ? 4000 : 20000]; };\n"
         "namespace a { __device__ int total[1 << 16]; __constant__ float scale = 2;\n"
         "__global__ void k(char c, float4 v, double *p) {\n"
         "    __shared__ float tile[8192];\n"
@@ -45,7 +46,12 @@ static void check_reloaded(hk_program *built) {
     CHECK_OK(hk_program_from_image(image, size, &loaded));
     CHECK(hk_program_is_ptx(loaded) == hk_program_is_ptx(built));
     CHECK(hk_program_kernel_count(loaded) == 3);
-    CHECK(has_sizes(loaded, "a::k", "1 16 8 ") && has_sizes(loaded, "large", "2 20000 "));
+    CHECK(has_sizes(loaded, "a::k", "1 16 8 "));
+    const hk_target target = target_of(80, 0);
+    const hk_compiler_info *info = NULL;
+    CHECK_OK(hk_compiler_find(&target, &info));
+    /* NVRTC 12.0 allows 4 KB of parameters. */
+    CHECK(has_sizes(loaded, "large", info->version < 12010 ? "2 4000 " : "2 20000 "));
     CHECK(has_sizes(loaded, "none", ""));
     CHECK_OK(hk_program_find_global(loaded, "a::total", &symbol));
     CHECK_OK(hk_program_find_global(loaded, "a::scale", &symbol));

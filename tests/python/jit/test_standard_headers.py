@@ -53,7 +53,7 @@ def test_floating_constants_are_exact():
         "INFINITY": math.inf,
         "HUGE_VAL": math.inf,
         "HUGE_VALF": math.inf,
-        "isnan(NAN)": 1,
+        "isnan(NAN) && !signbit(NAN)": 1,
         "MAXFLOAT": float(F32.max),
     }
     for macro, ctype, info in (("FLT", "float", F32), ("DBL", "double", F64)):
