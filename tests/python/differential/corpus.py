@@ -15,6 +15,7 @@ from .cases import BLOCK, Bound, Case, kernel_source
 KERNELS = Path(__file__).with_name("kernels")
 PRELUDE = '#include "corpus.cuh"\n'
 HALF_HEADERS = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"
+LIBRARY_USERS = ("wmma", "groups", "cub", "curand", "libcudacxx")
 
 # What sets a kernel of a file apart from the rest.
 PARTICULARS = {
@@ -63,7 +64,7 @@ def suites():
         "libdevice": Suite(library_forms.cases()),
         "half": Suite(library_forms.half_cases(), HALF_HEADERS + PRELUDE, needs_headers=True),
         **{name: from_file(name) for name in ("control", "memory", "divergence")},
-        **{n: from_file(n, needs_headers=True) for n in ("wmma", "groups", "cub", "curand")},
+        **{name: from_file(name, needs_headers=True) for name in LIBRARY_USERS},
     }
 
 

@@ -113,6 +113,15 @@ CASE(dynamic_shared_memory) {
     t.put(shared_words[BLOCK - 1 - t.tid]);
 }
 
+CASE(heap) {
+    u32 count = t.word(0) % 9 + 1;
+    volatile u64 *items = (u64 *)malloc(count * sizeof(u64));
+    for (u32 i = 0; i < count; i++) items[i] = t.wide(1) * i;
+    t.put(items[t.word(2) % count]);
+    t.put((u64)items % 16);
+    free((void *)items);
+}
+
 // Only what does not depend on the order of arrival is kept.
 CASE(contended_atomics) {
     __shared__ u32 counts[8], least, tickets;

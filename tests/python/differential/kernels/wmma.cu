@@ -82,6 +82,26 @@ CASE(wmma_in_global_memory) {
     store_matrix_sync((int *)t.out, sum, 24, mem_row_major);
 }
 
+// Elements narrower than a byte have one layout, and their strides count elements.
+template <class Element, int K> __device__ void store_narrow_product(Table &t) {
+    if (blockIdx.x != 0) return;
+    fragment<matrix_a, 8, 8, K, Element, row_major> left;
+    fragment<matrix_b, 8, 8, K, Element, col_major> right;
+    fragment<accumulator, 8, 8, K, int> sum;
+    load_matrix_sync(left, t.in + 64 * t.warp, 2 * K);
+    load_matrix_sync(right, t.in + 512, K);
+    fill_fragment(sum, 9);
+    if constexpr (K == 128)
+        bmma_sync(sum, left, right, sum);
+    else
+        mma_sync(sum, left, right, sum);
+    store_matrix_sync((int *)t.out + 64 * t.warp, sum, 8, mem_col_major);
+}
+
+CASE(wmma_s4) { store_narrow_product<experimental::precision::s4, 32>(t); }
+CASE(wmma_u4) { store_narrow_product<experimental::precision::u4, 32>(t); }
+CASE(wmma_b1) { store_narrow_product<experimental::precision::b1, 128>(t); }
+
 #if __CUDA_ARCH__ >= 800
 CASE(wmma_bf16) { put_shapes<__nv_bfloat16, float>(t); }
 CASE(wmma_tf32) { put_layouts<16, 16, 8, float, float, precision::tf32>(t); }

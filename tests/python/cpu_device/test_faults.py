@@ -1,0 +1,123 @@
+"""A kernel's mistakes raise KernelFault, and harm neither the process nor the device."""
+
+import numpy as np
+import pytest
+
+import hotkiln as hk
+
+SHAPE = {"grid": (3, 1, 2), "block": (40, 2)}
+STRAY_ACCESSES = [
+    "global_store",
+    "global_load",
+    "global_atomic",
+    "variable_store",
+    "constant_load",
+    "shared_store",
+    "local_store",
+    "generic_store",
+]
+
+
+def fault_of(kernel, *args, **shape):
+    kernel(*args, **shape)
+    with pytest.raises(hk.KernelFault) as caught:
+        hk.synchronize()
+    return caught.value
+
+
+def assert_device_works(kernels):
+    out = hk.empty(64, "int32")
+    kernels["fill"](out, 3, grid=2, block=32)
+    assert out.numpy().tolist() == [3] * 64
+
+
+@pytest.mark.parametrize(
+    ("name", "index"),
+    [
+        *((name, index) for name in STRAY_ACCESSES for index in (8, -1, 10**6)),
+        ("global_store", 2**61 + 2**40),
+        ("misaligned", 2),
+        ("asserting", 8),
+        ("trapping", 8),
+        ("wild_call", 1),
+    ],
+)
+def test_a_fault_names_kernel_line_thread_and_block(kernels, line_of, name, index):
+    data = hk.zeros(8, "int32")
+    kernels[name](data, 0, **SHAPE)
+    hk.synchronize()
+    fault = fault_of(kernels[name], data, index, **SHAPE)
+    assert (fault.kernel, fault.line) == (name, line_of(name))
+    assert (fault.thread, fault.block) == ((5, 1, 0), (2, 0, 1))
+    assert fault.file.endswith("kernels.cu")
+    assert name in str(fault) and f"kernels.cu:{fault.line}" in str(fault)
+    assert_device_works(kernels)
+
+
+def test_a_failed_assertion_is_quoted(kernels):
+    fault = fault_of(kernels["asserting"], None, 9, **SHAPE)
+    assert "for_culprit(index) < 8" in str(fault)
+
+
+def test_the_hosts_own_memory_is_out_of_reach(kernels):
+    host = np.zeros(32, np.int32)
+    fault_of(kernels["fill"], host.ctypes.data, 1, grid=1, block=32)
+    out = hk.zeros(32, "int32")
+    fault_of(kernels["copy"], out, host.ctypes.data, grid=1, block=32)
+    fault_of(kernels["print_formats"], host.ctypes.data, grid=1, block=1)
+    assert not host.any()
+
+
+def test_freed_memory_is_out_of_reach(kernels):
+    stale = hk.zeros(32, "int32").address
+    successor = hk.zeros(32, "int32")
+    fault_of(kernels["fill"], stale, 1, grid=1, block=32)
+    assert not successor.numpy().any()
+
+
+def test_runaway_recursion_overflows_only_the_devices_stack(kernels):
+    fault = fault_of(kernels["recurse"], hk.zeros(1, "int32"), 10**9, grid=1, block=1)
+    assert "stack" in str(fault)
+    assert_device_works(kernels)
+
+
+def test_one_wait_reports_one_fault_and_finishes_the_rest(kernels):
+    total = hk.zeros(1, "int32")
+    for _ in range(5):
+        kernels["fill"](None, 1, grid=1, block=1)
+        kernels["count"](total, grid=1, block=1)
+    with pytest.raises(hk.KernelFault, match="fill"):
+        total.numpy()
+    assert total.numpy() == 5
+
+
+def test_a_fault_outlives_the_arrays_that_it_touched(kernels):
+    kernels["fill"](hk.empty(1, "int32", memory="pinned"), 1, grid=1, block=2)
+    with pytest.raises(hk.KernelFault, match="fill"):
+        hk.synchronize()
+
+
+def test_barriers_that_never_fill_are_reported(kernels, line_of):
+    fault = fault_of(kernels["split_barriers"], grid=1, block=64)
+    assert "barrier" in str(fault)
+    assert fault.line in (line_of("first barrier"), line_of("second barrier"))
+    assert_device_works(kernels)
+
+
+def test_a_shuffle_whose_lanes_never_come_is_reported(kernels, line_of):
+    fault = fault_of(kernels["shuffle_against_barrier"], hk.zeros(1, "int32"), grid=1, block=32)
+    assert fault.line in (line_of("lonely shuffle"), line_of("lonely barrier"))
+
+
+@pytest.mark.parametrize(
+    ("statement", "name"),
+    [
+        ("*out = tex1Dfetch<int>(*out, 0)", "tex"),
+        ('asm volatile("suq.width.b32 %0, [%1];" : "=r"(*out) : "l"(out))', "suq"),
+        ('asm volatile("add.frobnicate.s32 %0, %0, 1;" : "+r"(*out))', "frobnicate"),
+        ("*out = *(volatile int *)malloc(4)", "malloc"),
+    ],
+)
+def test_what_cannot_run_is_refused_by_name_at_load(statement, name):
+    with pytest.raises(hk.CompileError, match=name):
+        hk.Module(f"__global__ void never_launched(int *out) {{ if (*out) {statement}; }}")
