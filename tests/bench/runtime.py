@@ -25,15 +25,18 @@ COUNT = 32
 BATCH = 500  # fits in the driver's queue, so the host never waits for the device
 ROUNDS = 41
 STARTS = 3
+CACHE_VARIABLES = ("HOTKILN_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH")
 
 # Making a context varies by more than either library takes. So each process first lays the floor
 # of NumPy and a context itself, and times what comes after.
 FLOOR = """
-import ctypes, sys, time
+import ctypes, os, sys, time
 import numpy as np
-if sys.argv[2] == "gpu":
+kind, ordinal = os.environ["HOTKILN_DEVICE"].split(":")
+if kind == "gpu":
     driver, context = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
-    assert driver.cuInit(0) == driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+    assert driver.cuInit(0) == 0
+    assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), int(ordinal)) == 0
 source, ones = sys.argv[1], np.ones(32, "float32")
 start = time.perf_counter()
 """
@@ -97,12 +100,12 @@ def launch_from_python(cupy: Any) -> Row:
     return Row("launch from Python", "us", medians.pop("hotkiln"), medians, target=1 / 0.8)
 
 
-def start_once(library: str, cache: str, on_gpu: bool) -> tuple[float, float]:
+def start_once(library: str, cache: str) -> tuple[float, float]:
     """Milliseconds above the floor, and for the whole process."""
-    caches = {name: f"{cache}/{name}" for name in ("HOTKILN_CACHE_DIR", "CUPY_CACHE_DIR")}
-    environment = {**os.environ, **caches, "CUDA_CACHE_PATH": f"{cache}/driver"}
+    caches = {name: f"{cache}/{name}" for name in CACHE_VARIABLES}
+    environment = {**os.environ, **caches, "HOTKILN_DEVICE": hk.Device().id}
     code = FLOOR + FIRST_RESULT[library] + REPORT
-    command = [sys.executable, "-c", code, AXPY, "gpu" if on_gpu else "cpu"]
+    command = [sys.executable, "-c", code, AXPY]
     start = time.perf_counter()
     child = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True)
     whole = time.perf_counter() - start
@@ -111,13 +114,13 @@ def start_once(library: str, cache: str, on_gpu: bool) -> tuple[float, float]:
     return 1e3 * float(above_floor), 1e3 * whole
 
 
-def first_result(context: Context, libraries: list[str]) -> Iterator[Row]:
+def first_result(libraries: list[str]) -> Iterator[Row]:
     runs: dict[str, dict[str, list[tuple[float, float]]]] = {"empty": {}, "warm": {}}
     for _ in range(STARTS):
         for library in libraries:
             with tempfile.TemporaryDirectory() as cache:
                 for by_library in runs.values():
-                    times = start_once(library, cache, context.on_gpu)
+                    times = start_once(library, cache)
                     by_library.setdefault(library, []).append(times)
     for state, by_library in runs.items():
         medians = {library: np.median(times, axis=0) for library, times in by_library.items()}
@@ -152,7 +155,7 @@ def rows(context: Context) -> Iterator[Row]:
     cupy = peer("cupy") if context.on_gpu else None
     yield launch_from_c(context)
     yield launch_from_python(cupy)
-    yield from first_result(context, ["hotkiln", "CuPy"] if cupy else ["hotkiln"])
+    yield from first_result(["hotkiln", "CuPy"] if cupy else ["hotkiln"])
     yield from transfers("8 MB", 8_000_000, cupy)
     yield from transfers("47 MB", 47_000_000, cupy)
     if context.on_gpu:
