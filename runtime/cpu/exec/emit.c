@@ -1,6 +1,4 @@
 /* Making ops, and the small ones that every decoder builds with. */
-#include <fenv.h>
-
 #include "cpu/exec/decoder.h"
 
 enum { MOST_CONSTANT_BYTES = 1 << 30 };
@@ -90,11 +88,10 @@ void hk_emit_poll(hk_decoder *decoder, bool likely_spin) {
 }
 
 hk_slot hk_emit_lanes(hk_decoder *decoder, const hk_lane_op *op, hk_sources sources) {
-    static const int roundings[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     hk_op *made = hk_emit(decoder, sources.rounding ? HK_OP_ROUNDED : HK_OP_LANES, 1, 3);
     made->loop = op->loop[decoder->code->variant];
     made->mode = sources.mode;
-    made->rounding = roundings[sources.rounding];
+    made->rounding = hk_host_rounding(sources.rounding);
     made->slots[0] = hk_temporary(decoder, op->wide);
     made->slots[1] = sources.a;
     made->slots[2] = sources.b ? sources.b : decoder->zero;

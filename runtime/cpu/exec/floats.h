@@ -2,6 +2,7 @@
 #ifndef HK_CPU_EXEC_FLOATS_H
 #define HK_CPU_EXEC_FLOATS_H
 
+#include <fenv.h>
 #include <math.h>
 
 #include "cpu/exec/lanes.h"
@@ -16,6 +17,11 @@ enum { HK_NAN16 = 0x7FFF };
 
 /* In the order of "rn rz rm rp". */
 typedef enum hk_rounding { HK_NEAREST, HK_TO_ZERO, HK_DOWN, HK_UP } hk_rounding;
+
+static inline int hk_host_rounding(hk_rounding rounding) {
+    static const int modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    return modes[rounding];
+}
 
 #define HK_BIT_CAST(name, To, From)                                                                \
     HK_INLINE To name(From from) {                                                                 \

@@ -6,9 +6,10 @@
 enum { MOST_REGISTERS = 1 << 23 }; /* temporaries included, so that a slot's offset fits */
 
 static const hk_opcode *const tables[] = {
-    hk_move_opcodes,    hk_integer_opcodes,    hk_bit_opcodes,    hk_float_opcodes,
-    hk_compare_opcodes, hk_convert_opcodes,    hk_memory_opcodes, hk_atomic_opcodes,
-    hk_control_opcodes, hk_collective_opcodes, hk_library_opcodes};
+    hk_move_opcodes,     hk_integer_opcodes,    hk_bit_opcodes,      hk_float_opcodes,
+    hk_compare_opcodes,  hk_convert_opcodes,    hk_memory_opcodes,   hk_atomic_opcodes,
+    hk_control_opcodes,  hk_collective_opcodes, hk_video_opcodes,    hk_matrix_opcodes,
+    hk_fragment_opcodes, hk_async_copy_opcodes, hk_mbarrier_opcodes, hk_library_opcodes};
 
 /* The row for the instruction's name and first type, or else any row of that name. */
 static const hk_opcode *search_tables(const hk_decoder *decoder) {

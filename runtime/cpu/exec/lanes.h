@@ -35,7 +35,7 @@ typedef struct hk_lane_op {
 } hk_lane_op;
 
 #ifdef __x86_64__
-#define HK_FOR_AVX2 __attribute__((target("avx2,fma,f16c,bmi,bmi2,popcnt")))
+#define HK_FOR_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
 #else
 #define HK_FOR_AVX2
 #endif

@@ -5,19 +5,14 @@
 
 #include "cpu/exec/decoder.h"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 enum { CACHE_LINE = 64, WIDEST_ACCESS = 16 };
 
 static hk_variant best_variant(void) {
     const char *wanted = getenv("HOTKILN_CPU_SIMD");
     if (wanted && strcmp(wanted, "0") == 0) return HK_PORTABLE;
 #ifdef __x86_64__
-    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2") && __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C)
+        __builtin_cpu_supports("bmi2"))
         return HK_AVX2;
 #endif
     return HK_PORTABLE;
