@@ -43,7 +43,7 @@ static void name_results(hk_decoder *decoder, hk_slot *slots, uint32_t count, bo
             hk_destination(decoder, hk_item(decoder, hk_operand(decoder, 0), i, count), wide);
 }
 
-static void write_results(hk_decoder *decoder, const hk_slot *slots, uint32_t count) {
+void hk_write_fragment(hk_decoder *decoder, const hk_slot *slots, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         hk_write(decoder, hk_item(decoder, hk_operand(decoder, 0), i, count), slots[i], HK_PTX_B32);
 }
@@ -59,7 +59,7 @@ static void decode_load_matrix(hk_decoder *decoder) {
     hk_op *op = hk_emit_access(decoder, load_tiles, address, slots, count, 1);
     op->kind = HK_OP_WHOLE_WARP;
     op->mode = hk_take(decoder, "trans");
-    write_results(decoder, slots, count);
+    hk_write_fragment(decoder, slots, count);
 }
 
 static void decode_move_matrix(hk_decoder *decoder) {
@@ -199,7 +199,7 @@ static void decode_transfer(hk_decoder *decoder, bool loads) {
         hk_emit_access(decoder, transfer_fragment, address, slots, outputs, count - outputs + 2);
     op->kind = HK_OP_WHOLE_WARP;
     op->details = layout;
-    write_results(decoder, slots, outputs);
+    hk_write_fragment(decoder, slots, outputs);
 }
 
 /* With f16 operands, only the types of D and C are spelled out. Fragments are the same whichever

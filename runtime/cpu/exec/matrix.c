@@ -235,8 +235,7 @@ void hk_decode_product(hk_decoder *decoder, hk_product product, bool padded) {
         op->mode = hk_chunk_elements(product.a);
         op->details = kept;
     }
-    for (uint32_t i = 0; i < column_tiles * d_count; i++)
-        hk_write(decoder, hk_item(decoder, results, i, column_tiles * d_count), d[i], HK_PTX_B32);
+    hk_write_fragment(decoder, d, column_tiles * d_count);
 }
 
 static void decode_mma(hk_decoder *decoder) {
@@ -260,9 +259,13 @@ static void decode_mma(hk_decoder *decoder) {
     product.a = hk_take_type(decoder, HK_ANY_TYPE);
     product.b = hk_take_type(decoder, HK_ANY_TYPE);
     product.c = hk_take_type(decoder, HK_ACCUMULATORS);
-    product.shape = hk_take_shape(decoder, forms, product.a);
     hk_take_one(decoder, "sync");
     hk_take_one(decoder, "aligned");
+    if (product.a == HK_PTX_F16 && hk_take(decoder, "m8n8k4")) {
+        hk_decode_quad_pairs(decoder, product);
+        return;
+    }
+    product.shape = hk_take_shape(decoder, forms, product.a);
     if (hk_take_one(decoder, "row col") != 0 || hk_take_one(decoder, "row col") != 1)
         hk_refuse(decoder, "the layout must be .row.col");
     hk_decode_product(decoder, product, false);

@@ -52,5 +52,9 @@ hk_shape hk_take_shape(hk_decoder *decoder, const hk_matrix_form *forms, hk_ptx_
 
 /* Finishes mma or wmma.mma, given the shape and types. wmma keeps f16 operands in 8 registers. */
 void hk_decode_product(hk_decoder *decoder, hk_product product, bool padded);
+void hk_decode_quad_pairs(hk_decoder *decoder, hk_product product);
+
+/* To the vector that is operand 0. */
+void hk_write_fragment(hk_decoder *decoder, const hk_slot *slots, uint32_t count);
 
 #endif
