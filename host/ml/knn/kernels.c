@@ -11,7 +11,7 @@ const hk_family hk_knn_tensor_family = {
 const hk_family hk_knn_direct_family = {
     "ml/knn/direct_filter.cu",
     "knn_direct_filter",
-    {"DATA", "QUERY", "FILTER", "METRIC", "QUERIES", "LANES", "WIDTH"}};
+    {"DATA", "QUERY", "FILTER", "METRIC", "QUERIES", "LANES", "WIDTH", "FEW_FEATURES"}};
 const hk_family hk_knn_refine_family = {
     "ml/knn/refine.cu", "knn_refine", {"DATA", "QUERY", "DISTANCE", "METRIC"}};
 
@@ -105,7 +105,8 @@ static hk_status launch_direct_filter(const hk_knn_pass *pass, const knn_round *
     hk_direct_shape shape = hk_knn_plan_direct(hk_array_get_info(data),
                                                hk_array_get_info(pass->queries), round->queries);
     hk_variant variant = {{dtype_of(data), dtype_of(pass->queries), problem->filter,
-                           problem->metric, shape.queries, shape.lanes, shape.width}};
+                           problem->metric, shape.queries, shape.lanes, shape.width,
+                           shape.few_features}};
     hk_geometry geometry = {.threads = BLOCK};
     int64_t concurrent = 0;
     hk_status status =

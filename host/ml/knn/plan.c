@@ -127,10 +127,11 @@ typedef struct tile_choice {
 } tile_choice;
 
 static const tile_choice tile_choices[] = {
-    {80, 16, 2, {1, 4, 1, 4, 128, 4, false}},
+    {80, 16, 2, {1, 4, 1, 4, 128, 3, false}},
     {80, 64, 2, {1, 4, 4, 4, 128, 3, false}},
     {80, 128, 2, {2, 2, 4, 8, 128, 3, false}},
-    {80, MOST_BATCH, 2, {4, 1, 4, 8, 128, 4, true}},
+    {80, MOST_BATCH, 2, {4, 1, 4, 8, 128, 3, true}},
+    {80, MOST_BATCH, 2, {2, 2, 4, 8, 128, 3, false}},
     {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 4, true}},
     {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 3, false}},
     /* Without cp.async a slab waits in registers, so it is narrow and there are two stages. */
@@ -172,9 +173,10 @@ hk_direct_shape hk_knn_plan_direct(const hk_array_info *data, const hk_array_inf
     while (shape.width < widest && loads_by(data, 2 * (int64_t)shape.width) &&
            loads_by(queries, 2 * (int64_t)shape.width))
         shape.width *= 2;
+    if (data->shape[1] <= FEW_FEATURES) shape.few_features = (uint8_t)data->shape[1];
     int64_t loads = data->shape[1] / shape.width;
     if (count == 1)
-        shape.lanes = loads >= 96 ? 32 : loads >= 8 ? 8 : loads >= 4 ? 4 : 1;
+        shape.lanes = loads >= 96 ? 32 : loads >= 8 ? 8 : loads > FEW_FEATURES ? 4 : 1;
     else if (data->shape[1] > 16)
         shape.lanes = shape.width == 1 ? 8 : 4;
     return shape;

@@ -31,6 +31,7 @@ typedef struct hk_direct_shape {
     uint8_t queries;
     uint8_t lanes;
     uint8_t width;
+    uint8_t few_features; /* their number, or 0 if there are more */
 } hk_direct_shape;
 
 /* Whether a packed copy for the tensor cores repays its cost. */

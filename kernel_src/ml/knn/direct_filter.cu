@@ -5,7 +5,8 @@
 // A warp keeps QUERIES queries and walks a span of rows. LANES lanes share a row, and load WIDTH
 // features at a time.
 //
-// Macros: DATA and QUERY, hk_dtypes; FILTER; METRIC; QUERIES; LANES; WIDTH.
+// Macros: DATA and QUERY, hk_dtypes; FILTER; METRIC; QUERIES; LANES; WIDTH; FEW_FEATURES, which
+// is their number if the queries are short enough to stay in registers, else 0.
 #include "ml/knn/bounds.cuh"
 
 using namespace hk;
@@ -15,6 +16,7 @@ using Real = type_of<FILTER == KNN_FILTER_DOUBLE ? 13 : 12>;
 
 constexpr int rows_per_group = KNN_DIRECT_ROWS;
 constexpr int groups = 32 / LANES;
+constexpr int unrolled_steps = FEW_FEATURES ? FEW_FEATURES : 1;
 
 // One row's sums against the warp's queries.
 struct RowSums {
@@ -32,7 +34,8 @@ struct RowSums {
 
     __device__ void add_pair(int query, Real x, Real q, Real allowance) {
         Real &sum = sums[query];
-        sum = METRIC == KNN_L2 ? fma(q - x, x - q, sum) : fma(x, q, sum);
+        const Real difference = x - q;
+        sum = METRIC == KNN_L2 ? fma(-difference, difference, sum) : fma(x, q, sum);
         // The extra terms outweigh all rounding, so the sum is never below the true product.
         if (METRIC == KNN_DOT) sum = fma(fabs(x) * allowance, fabs(q), sum);
     }
@@ -74,14 +77,15 @@ __global__ void __launch_bounds__(256)
     const u64 begin = round.begin + u64(warp / query_groups) * span;
     if (begin >= round.end) return;
     const u32 end = min(begin + span, u64(round.end));
-    const Real allowance = rounding_allowance<Real>(problem.features);
+    const u32 features = FEW_FEATURES ? FEW_FEATURES : problem.features;
+    const Real allowance = rounding_allowance<Real>(features);
 
     const Query *query_values[QUERIES];
     Real thresholds[QUERIES];
 #pragma unroll
     for (int q = 0; q < QUERIES; q++) {
         const u32 slot = min(first_slot + q, round.queries - 1);
-        query_values[q] = queries + u64(query_row(round, picked, slot)) * problem.features;
+        query_values[q] = queries + u64(query_row(round, picked, slot)) * features;
         thresholds[q] = round_down<Real>(records[slot].threshold);
     }
 
@@ -93,12 +97,12 @@ __global__ void __launch_bounds__(256)
             rows[r] = min(row_at(problem.order, min(position(r), end - 1)), problem.rows - 1);
 
         RowSums sums[rows_per_group];
-#pragma unroll 1
-        for (u32 feature = lane * WIDTH; feature < problem.features; feature += LANES * WIDTH) {
+#pragma unroll unrolled_steps
+        for (u32 feature = lane * WIDTH; feature < features; feature += LANES * WIDTH) {
             Vector<Real, WIDTH> x[rows_per_group];
 #pragma unroll
             for (int r = 0; r < rows_per_group; r++)
-                x[r] = load_as<Real, WIDTH>(data + u64(rows[r]) * problem.features + feature);
+                x[r] = load_as<Real, WIDTH>(data + u64(rows[r]) * features + feature);
 #pragma unroll
             for (int q = 0; q < QUERIES; q++) {
                 const auto y = load_as<Real, WIDTH>(query_values[q] + feature);

@@ -71,5 +71,5 @@ def test_truncation_stays_within_the_allowance(features, as_sm75, device, record
 
     magnitudes = np.abs(start) + np.abs(left) @ np.abs(right)
     used = (np.abs(sums - (start + left @ right)) / magnitudes).max() / allowance[0]
-    record_property("share_of_allowance", used)
+    record_property("share_of_allowance", float(used))
     assert 0 < used <= 0.75  # the rest is for the squared norms
