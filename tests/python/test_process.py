@@ -1,6 +1,7 @@
 """Living in a Python process: import, threads, fork, signals, output, faults and exit."""
 
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -204,8 +205,8 @@ except KeyboardInterrupt as interrupt:
 """
     result = run_python(RUNAWAY + code, CPU)
     assert result.stdout == "None [1 2]\n"
-    [warning] = result.stderr.splitlines()
-    assert "RuntimeWarning" in warning and "interrupted" in warning
+    assert re.match("<string>.*RuntimeWarning.*interrupted", result.stderr)
+    assert "KeyboardInterrupt" not in result.stderr
 
 
 def test_the_exception_of_a_users_signal_handler_comes_through(run_python):
