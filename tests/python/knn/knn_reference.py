@@ -49,7 +49,7 @@ def assert_exact(result, data, queries, k, metric="l2"):
 
         given = distances[number].astype(np.float64)
         assert metric == "dot" or (given >= 0).all()
-        given = {"l2": given**2, "cosine": given, "dot": -given}[metric]
+        given = given**2 if metric == "l2" else -given if metric == "dot" else given
         output_rounding = 2 * np.finfo(distances.dtype).eps * np.abs(keys[found])
         assert (np.abs(given - keys[found]) <= bounds[found] + output_rounding).all(), where
 

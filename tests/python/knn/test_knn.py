@@ -204,12 +204,16 @@ def test_the_paths_of_other_gpus(arch, device, run_python):
     assert run_python(code, {"HOTKILN_ARCH": arch}, cwd=Path(__file__).parent).stdout == f"{arch}\n"
 
 
-def test_memory_does_not_grow_with_queries_times_rows(device):
-    data, queries = hk.asarray(normal(1, 40_000, 8)), hk.asarray(normal(2, 1000, 8))
-    device.trim_pool()
-    before = device.memory_stats().pool_used
-    hk.knn(data, queries, 5)
-    assert 0 < device.memory_stats().pool_peak - before < 40_000 * 1000 / 2
+def test_more_rows_cost_only_their_packed_copy(device):
+    def peak(rows):
+        data, queries = hk.asarray(normal(1, rows, 8)), hk.asarray(normal(2, 1000, 8))
+        device.trim_pool()
+        before = device.memory_stats().pool_used
+        hk.knn(data, queries, 5)
+        return device.memory_stats().pool_peak - before
+
+    packed_row, bias = 64, 4
+    assert 0 < peak(40_960) - peak(10_240) <= 30_720 * (packed_row + bias)
 
 
 @pytest.mark.gpu

@@ -1,5 +1,7 @@
 """Data on which a 16-bit product, or a float32 one, gives the wrong neighbours."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from knn_reference import METRICS, assert_exact, normal
@@ -124,25 +126,51 @@ def test_the_extremes_of_8_bits():
     check_every_filter(np.where(normal(1, ROWS + QUERIES, 48) > 0, 255, 0).astype("uint8"), "l2")
 
 
-def test_only_hard_data_leaves_the_tensor_cores(device, run_python):
+def crowded(features, spread):
+    """Two thirds of the rows and the first 10 queries are in one spot. There are enough queries
+    that each has a short list of candidates, which those 10 overflow."""
+    data, queries = normal(1, 4500, features), normal(2, 2600, features)
+    data[1500:] = 5 + spread * data[1500:]
+    queries[:10] = 5 + spread * queries[:10]
+    queries[10:] -= 1
+    return data, queries
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("features", "spread"), [(FEATURES, 1e-5), (FEATURES, 0), (3, 0)])
+def test_candidates_that_overflow_their_list(features, spread, metric):
+    data, queries = crowded(features, spread)
+    distances, indices = hk.knn(data, queries, 6, metric=metric)
+    assert_exact((distances[:40], indices[:40]), data, queries[:40], 6, metric)
+
+
+@pytest.mark.gpu
+def test_a_million_equal_rows_overflow_both_filters():
+    data = normal(1, 1_100_000, 8)
+    data[100_000:] = 5
+    queries = data[np.linspace(0, 110_000, 100).astype(int)]
+    distances, indices = hk.knn(data, queries, 6)
+    assert_exact((distances[-12:], indices[-12:]), data, queries[-12:], 6)
+
+
+def test_only_hard_queries_leave_the_tensor_cores(device, run_python):
     if device.sm < 75:
         pytest.skip("needs tensor cores")
     code = """
         import sys
         import numpy as np
         import hotkiln as hk
-        rng = np.random.default_rng(1)
-        x = rng.standard_normal((20_000, 24), "float32")
-        centres = rng.standard_normal((20, 24), "float32")
-        for name, data in [
-            ("far", x + 1e4),
-            ("sorted", x + np.repeat(10 * centres, 1000, axis=0)),
-            ("tight", x * 1e-4 + np.repeat(centres[:2], 10_000, axis=0)),
-        ]:
-            print("case", name, file=sys.stderr, flush=True)
-            for metric in ["l2", "cosine"]:
-                hk.knn(data, data[::300], 5, metric=metric)
+        from knn_reference import normal
+        from test_knn_hard_data import crowded
+        x = normal(1, 7800, 24)
+        far, in_order = x + 1e4, x + np.repeat(10 * normal(2, 3, 24), 2600, axis=0)
+        for data in far, in_order:
+            for metric in "l2", "cosine":
+                hk.knn(data, data[::3], 6, metric=metric)
+        print("now the hard ones", file=sys.stderr)
+        hk.knn(*crowded(24, 1e-5), 6)
     """
-    easy, hard = run_python(code, {"HOTKILN_LOG": "info"}).stderr.split("case tight")
+    output = run_python(code, {"HOTKILN_LOG": "info"}, cwd=Path(__file__).parent).stderr
+    easy, hard = output.split("now the hard ones")
     assert "direct filter" not in easy
-    assert "queries go on to the direct filter" in hard
+    assert "k-NN: 10 queries go on to the direct filter" in hard
