@@ -115,7 +115,7 @@ def test_a_shuffle_whose_lanes_never_come_is_reported(kernels, line_of):
         ("*out = tex1Dfetch<int>(*out, 0)", "tex"),
         ('asm volatile("suq.width.b32 %0, [%1];" : "=r"(*out) : "l"(out))', "suq"),
         ('asm volatile("add.frobnicate.s32 %0, %0, 1;" : "+r"(*out))', "frobnicate"),
-        ("*out = *(volatile int *)malloc(4)", "malloc"),
+        ("{ extern __device__ int elsewhere(); *out = elsewhere(); }", "elsewhere"),
     ],
 )
 def test_what_cannot_run_is_refused_by_name_at_load(statement, name):

@@ -5,13 +5,15 @@ from .operands import KINDS
 
 CXX_TYPES = {
     "f32": "float",
+    "unit_f32": "float",
     "f64": "double",
     "f16": "__half",
     "f16x2": "__half2",
     "bf16": "__nv_bfloat16",
     "bf16x2": "__nv_bfloat162",
+    "s32": "int",
+    "scale": "int",
     "s64": "long long",
-    "u64": "u64",
     "u32": "u32",
 }
 
@@ -37,10 +39,10 @@ def expression(text, signature, **options):
     """A case for a C++ expression in a, b and c."""
     results, operands = kinds_of(signature)
     body = "".join(
-        f"auto {letter} = bit_cast<{CXX_TYPES.get(kind, 'int')}>(x{i}); "
+        f"auto {letter} = bit_cast<{CXX_TYPES[kind]}>(x{i}); "
         for i, (letter, kind) in enumerate(zip("abc", operands, strict=False))
     )
-    result = CXX_TYPES.get(results[0], "int")
+    result = CXX_TYPES[results[0]]
     body += f"r0 = bit_cast<u{KINDS[results[0]].bits}, {result}>({text});"
     return Case(f"{text} of {operands[0]}", results, operands, body, **options)
 
