@@ -250,6 +250,17 @@ def test_bfloat16_and_lazy_views_of_torch(place):
         hk.asarray(torch.tensor([1j], device=place).conj())
 
 
+def test_their_host_arrays_are_host_data():
+    torch, jax = Torch().module, Jax().module
+    frozen = jax.device_put(ZEROS + 5, jax.devices("cpu")[0])
+    for tensor in (torch.zeros(lagging.SIZE), torch.zeros(lagging.SIZE).pin_memory()):
+        lagging.copy(frozen, tensor, late=False)
+        assert (tensor == 5).all()
+    with pytest.raises(ValueError, match="read-only"):
+        lagging.fill(frozen, 1.0)
+    assert isinstance(hk.knn(torch.eye(3), k=1)[1], np.ndarray)
+
+
 def test_cupy_arrays_that_need_the_other_protocol():
     cupy = CuPy().module
     assert hk.asarray(cupy.arange(3)[::-1]).numpy().tolist() == [2, 1, 0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -104,6 +104,10 @@ class Array(ProcessLocal):
         if self.size != 1:
             raise ValueError(f"an array of {self.size} elements has no truth value")
         return bool(self._values())
+
+    def __eq__(self, other: object) -> NoReturn:
+        """Python's default would compare identities, where NumPy's users expect elements."""
+        raise TypeError("hotkiln arrays have no operators: compare array.numpy(), or use `is`")
 
     def __repr__(self) -> str:
         details = f"shape={self.shape}, dtype={name_of(self._dtype)}, device='{self._device}'"

@@ -158,7 +158,8 @@ def _from_torch(tensor: Any, stream: Stream | None) -> Array | HostArray:
             host: HostArray = plain.view(torch.int16).numpy().view(bfloat16)
         else:
             host = plain.numpy()
-        host.flags.writeable = not tensor.requires_grad
+        if tensor.requires_grad:
+            host.flags.writeable = False
         return host
     if not tensor.is_cuda:
         raise TypeError(f"a tensor must be on a CUDA device or the CPU, not on {tensor.device}")
