@@ -1,5 +1,6 @@
 /* The entries that describe and launch kernels. */
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "cpu/device/blocks.h"
 #include "cpu/device/modules.h"
 #include "cpu/device/queue.h"
+#include "jit/demangle.h"
 
 enum { EXTRA_BUFFER_POINTER = 1, EXTRA_BUFFER_SIZE = 2 };
 enum { FUNCTION_PTX_VERSION = 5, FUNCTION_BINARY_VERSION = 6 };
@@ -125,17 +127,26 @@ static cu_result copy_parameters(const hk_cpu_kernel_info *info, void **paramete
     return CU_SUCCESS;
 }
 
-/* A runaway kernel is often launched in a loop, and each launch would need an interrupt of its own.
- * The loss is logged, since an application may show an interrupt without its message. */
+/* A warning, since an application may show an interrupt without its message. */
+static void warn_of_loss(const char *symbol, size_t dropped) {
+    hk_error *interrupt = hk_error_take();
+    hk_arena arena = {0};
+    const char *name = hk_demangle(symbol, &arena).name;
+    char others[64] = "";
+    if (dropped) (void)snprintf(others, sizeof others, ", and %zu more were dropped", dropped);
+    hk_log(HK_LOG_WARNING,
+           "a launch of %s was interrupted%s: its output, and whatever is computed from that, is "
+           "incomplete",
+           name ? name : symbol, others);
+    hk_arena_free(&arena);
+    hk_error_restore(interrupt);
+}
+
+/* A runaway kernel is often launched in a loop, and each launch would need its own interrupt. */
 static void abandon_kernel(const cu_function *function) {
     size_t dropped = hk_cpu_cancel_family(function);
     hk_cpu_unlock();
-    hk_error *interrupt = hk_error_take();
-    hk_log(HK_LOG_WARNING,
-           "kernel %s was interrupted, and %zu more queued launches of it were dropped: its "
-           "output, and whatever is computed from that, is incomplete",
-           function->symbol, dropped);
-    hk_error_restore(interrupt);
+    warn_of_loss(function->symbol, dropped);
     hk_cpu_lock();
 }
 

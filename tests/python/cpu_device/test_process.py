@@ -57,7 +57,7 @@ def test_ctrl_c_stops_a_runaway_kernel_and_keeps_other_work(run_on_cpu):
     """
     stopped, warning, result = run_on_cpu(CTRL_C + code).splitlines()
     assert (stopped, result) == ("stopped", "[6 6]")
-    assert "spin" in warning and "3 more" in warning and "incomplete" in warning
+    assert "of spin was" in warning and "3 more" in warning and "incomplete" in warning
 
 
 def test_ctrl_c_stops_a_loop_that_never_waits(run_on_cpu):
