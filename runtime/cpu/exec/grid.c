@@ -158,10 +158,11 @@ static void work(void *context, size_t index) {
 }
 
 static void run_grid(hk_grid *grid) {
-    const double start = hk_seconds();
-    crew team = {.caller = {.grid = grid, .is_caller = true, .next_poll = start + POLL_SECONDS}};
+    crew team = {.caller = {.grid = grid, .is_caller = true}};
     fegetenv(&team.host_environment);
     fesetenv(FE_DFL_ENV);
+    const double start = hk_seconds();
+    team.caller.next_poll = start + POLL_SECONDS;
     while (run_residents(&team.caller) && team.caller.resident &&
            hk_seconds() < start + SOLO_SECONDS) {
     }

@@ -162,7 +162,7 @@ static void free_linker(hk_linker *linker) {
     hk_arena_free(&linker->arena);
 }
 
-hk_status hk_cpu_code_load(const char *const *texts, size_t count, hk_cpu_code **code) {
+static hk_status load(const char *const *texts, size_t count, hk_cpu_code **code) {
     hk_status status = HK_OK;
     hk_linker linker = {.code = calloc(1, sizeof(hk_cpu_code)),
                         .unit_count = count + 1,
@@ -187,6 +187,16 @@ hk_status hk_cpu_code_load(const char *const *texts, size_t count, hk_cpu_code *
 done:
     hk_cpu_code_free(linker.code);
     free_linker(&linker);
+    return status;
+}
+
+/* Decimal constants round to nearest, whatever mode the application is in. */
+hk_status hk_cpu_code_load(const char *const *texts, size_t count, hk_cpu_code **code) {
+    fenv_t host_environment;
+    fegetenv(&host_environment);
+    fesetenv(FE_DFL_ENV);
+    const hk_status status = load(texts, count, code);
+    fesetenv(&host_environment);
     return status;
 }
 

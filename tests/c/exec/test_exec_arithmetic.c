@@ -1,0 +1,107 @@
+/* Arithmetic at its edges, with the portable loops and with the processor's best. */
+#include <fenv.h>
+#include <math.h>
+
+#include "cpu/exec/floats.h"
+#include "exec/run_ptx.h"
+
+/* Worked out from the definitions in the PTX manual. */
+static const struct {
+    const char *body;
+    uint32_t expected;
+} cases[] = {
+    {"add.cc.u32 r1, 0xFFFFFFFF, 1; addc.cc.u32 r1, 0xFFFFFFFF, 0; addc.u32 r0, 5, 0;", 6},
+    {"sub.cc.u32 r1, 0, 1; subc.u32 r0, 5, 1;", 3},
+    {"mad.lo.cc.u32 r1, 0x10000, 0x8000, 0x80000000; madc.hi.u32 r0, 0x10000, 0x30000, 1;", 5},
+    {"add.sat.s32 r0, 0x7FFFFFFF, 1;", 0x7FFFFFFF},
+    {"div.s32 r0, 0x80000000, -1;", 0x80000000},
+    {"rem.s32 r0, -7, 2;", 0xFFFFFFFF},
+    {"mul.hi.s64 d0, -1, 1; cvt.u32.u64 r0, d0;", 0xFFFFFFFF},
+    {"mul.wide.s16 r0, 0xFFFF, 3;", 0xFFFFFFFD},
+    {"shr.s16 h0, 0x8000, 20; cvt.u32.u16 r0, h0;", 0xFFFF},
+    {"shl.b32 r0, 1, 32;", 0},
+    {"shf.l.wrap.b32 r0, 0x80000000, 1, 33;", 3},
+    {"bfe.s32 r0, 0xF00, 8, 4;", 0xFFFFFFFF},
+    {"bfi.b32 r0, 0xFF, 0, 28, 8;", 0xF0000000},
+    {"prmt.b32 r0, 0x80223344, 0x55667788, 0xB470;", 0xFF885544},
+    {"lop3.b32 r0, 0xF0, 0xCC, 0xAA, 0x6A;", 0x6A},
+    {"dp4a.s32.u32 r0, 0xFF000002, 0xFF000003, 1000;", 751},
+    {"vadd4.u32.u32.u32.sat r0, 0xFF010203, 0x01010101, 0;", 0xFF020304},
+    {"mov.b64 d0, {1, 2}; mov.b64 {r1, r0}, d0;", 2},
+    {"add.rp.f32 r0, 0f3F800000, 0f00000001;", 0x3F800001},
+    {"add.rm.f32 r0, 0f3F800000, 0fBF800000;", 0x80000000},
+    {"mul.rz.f32 r0, 0f7F7FFFFF, 0f40000000;", 0x7F7FFFFF},
+    {"add.ftz.f32 r0, 0f80000001, 0f80000001;", 0x80000000},
+    {"add.f32 r0, 0f00000001, 0f00000001;", 2},
+    {"sub.f32 r0, 0f7F800000, 0f7F800000;", 0x7FFFFFFF},
+    {"add.sat.f32 r0, 0f7FC00000, 0f3F000000;", 0},
+    {"min.f32 r0, 0f00000000, 0f80000000;", 0x80000000},
+    {"max.f32 r0, 0f7FC00000, 0fBF800000;", 0xBF800000},
+    {"fma.rn.f32 r0, 0f3F800001, 0f3F7FFFFE, 0fBF800000;", 0xA8800000},
+    {"fma.rn.bf16 h0, 0x3F88, 0x3F88, 0x0001; cvt.u32.u16 r0, h0;", 0x3F91},
+    {"add.f16x2 r0, 0x7BFF3C00, 0x7BFF3C00;", 0x7C004000},
+    {"cvt.rn.f16.f64 h0, 0d3FF0020000000001; cvt.u32.u16 r0, h0;", 0x3C01},
+    {"cvt.rzi.s32.f32 r0, 0f7FC00000;", 0},
+    {"cvt.rzi.s32.f32 r0, 0f4F000000;", 0x7FFFFFFF},
+    {"cvt.rmi.u32.f64 r0, 0dBFF0000000000000;", 0},
+    {"cvt.rni.s8.f32 r0, 0fC0200000;", 0xFFFFFFFE},
+    {"cvt.rm.f32.u64 r0, 0;", 0},
+    {"cvt.rz.f32.u32 r0, 0xFFFFFFFF;", 0x4F7FFFFF},
+    {"cvt.sat.u8.s32 r0, -5;", 0},
+    {"setp.ltu.f32 p0|p1, 0f7FC00000, 0f00000000; selp.b32 r1, 2, 0, p0; selp.b32 r0, 1, r1, p1;",
+     2},
+};
+
+static void check_cases(void) {
+    for (size_t i = 0; i < HK_COUNT(cases); i++) {
+        CHECK_OK(run_body(cases[i].body, 32));
+        if (out[0] != cases[i].expected) printf("%s gave 0x%x\n", cases[i].body, out[0]);
+        CHECK_EACH(32, cases[i].expected);
+    }
+}
+
+static void both_variants_follow_the_manual(void) {
+    check_cases();
+    CHECK(setenv("HOTKILN_CPU_SIMD", "0", 1) == 0);
+    check_cases();
+    CHECK(unsetenv("HOTKILN_CPU_SIMD") == 0);
+}
+
+static void the_hosts_rounding_mode_is_neither_used_nor_changed(void) {
+    CHECK(fesetround(FE_UPWARD) == 0 && feclearexcept(FE_ALL_EXCEPT) == 0);
+    check_cases();
+    CHECK_OK(run_body("add.f32 r0, 0f3F800000, 0f00000001;", 1));
+    CHECK(out[0] == 0x3F800000);
+    CHECK_OK(run_body("mov.f32 r0, 0.7;", 1));
+    CHECK(out[0] == 0x3F333333);
+    CHECK(fegetround() == FE_UPWARD && !fetestexcept(FE_ALL_EXCEPT));
+    CHECK(fesetround(FE_TONEAREST) == 0);
+}
+
+static float half_value(uint32_t half) {
+    const int exponent = (int)(half >> 10), fraction = (int)(half & 0x3FF);
+    return exponent ? ldexpf((float)(1024 + fraction), exponent - 25)
+                    : ldexpf((float)fraction, -24);
+}
+
+static void every_half_and_every_midpoint_rounds_right(void) {
+    for (uint32_t half = 0; half < 0x7C00; half++) {
+        const uint32_t exact = hk_float_bits(half_value(half));
+        const uint32_t middle = hk_float_bits((half_value(half) + half_value(half + 1)) / 2);
+        CHECK(hk_float_bits(hk_half_float(half | 0x8000)) == (exact | HK_SIGN32));
+        CHECK(hk_float_half(exact, HK_UP) == half && hk_float_half(exact + 1, HK_UP) == half + 1);
+        CHECK(hk_float_half(middle - 1, HK_NEAREST) == half);
+        CHECK(hk_float_half(middle, HK_NEAREST) == half + (half & 1));
+        CHECK(hk_float_half(middle + 1, HK_NEAREST) == half + 1);
+        CHECK(hk_float_half(middle + 1, HK_TO_ZERO) == half &&
+              hk_float_half(middle, HK_DOWN) == half);
+        CHECK(hk_float_half(middle | HK_SIGN32, HK_DOWN) == (0x8000 | (half + 1)));
+    }
+}
+
+int main(void) {
+    RUN(both_variants_follow_the_manual);
+    RUN(the_hosts_rounding_mode_is_neither_used_nor_changed);
+    RUN(every_half_and_every_midpoint_rounds_right);
+    return 0;
+}
