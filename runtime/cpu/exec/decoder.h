@@ -167,6 +167,10 @@ void hk_emit_branch(hk_decoder *decoder, uint32_t statement, bool wanted);
 hk_slot hk_emit_collective(hk_decoder *decoder, hk_collective *collective, uint32_t members_operand,
                            hk_sources sources);
 
+/* order.c */
+hk_status hk_order_statements(const hk_ptx_function *function, const hk_ptx_statement **order);
+bool hk_falls_through(const hk_ptx_statement *statement);
+
 /* memory.c */
 void hk_take_cache_hints(hk_decoder *decoder, uint32_t policy_operand);
 void hk_take_scope(hk_decoder *decoder);

@@ -109,14 +109,20 @@ hk_status hk_decode_function(hk_linker *linker, const hk_symbol *function) {
                           .function = function->function,
                           .register_count = HK_FIRST_REGISTER + source->register_count};
     uint32_t *first_ops = calloc(source->statement_count + 1, sizeof *first_ops);
-    HK_REQUIRE_MEMORY(first_ops);
+    const hk_ptx_statement **order =
+        calloc(source->statement_count + 1, sizeof(hk_ptx_statement *));
+    HK_REQUIRE_MEMORY(first_ops && order);
+    HK_TRY(hk_order_statements(source, order));
     decoder.carry = hk_temporary(&decoder, false);
     decoder.zero = hk_constant(&decoder, 0, true) & ~(hk_slot)HK_SLOT_WIDE;
     decoder.function->entry = code->op_count;
-    for (const hk_ptx_statement *next = source->statements; next; next = next->next) {
+    for (uint32_t i = 0; order[i]; i++) {
+        const hk_ptx_statement *next = order[i];
         decoder.statement = next;
         first_ops[next->number] = code->op_count;
         if (next->kind == HK_PTX_INSTRUCTION) decode_instruction(&decoder);
+        if (hk_falls_through(next) && next->next != order[i + 1])
+            hk_emit(&decoder, HK_OP_JUMP, 0, 0)->target = next->number + 1;
         HK_TRY(decoder.status);
     }
     first_ops[source->statement_count] = code->op_count;
@@ -127,5 +133,6 @@ hk_status hk_decode_function(hk_linker *linker, const hk_symbol *function) {
     HK_TRY(hk_allocate_registers(code->ops, decoder.function, decoder.register_count));
 done:
     free(first_ops);
+    free(order);
     return status;
 }
