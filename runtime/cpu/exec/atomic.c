@@ -20,13 +20,15 @@ typedef struct update {
     operation operation;
     hk_ptx_type type;
     uint32_t size;
-    bool ftz;
+    bool in_shared;
 } update;
 
 static uint32_t half_sum(uint32_t a, uint32_t b) {
     return hk_float_half(hk_float_bits(hk_half_float(a) + hk_half_float(b)), HK_NEAREST);
 }
 
+/* Global memory has an adder of its own, which flushes f32 subnormals and leaves NaNs as they are.
+ */
 static uint64_t sum(const update *how, uint64_t old, uint64_t operand) {
     uint32_t a = (uint32_t)old, b = (uint32_t)operand;
     const double x = hk_bits_double(old), y = hk_bits_double(operand);
@@ -34,9 +36,12 @@ static uint64_t sum(const update *how, uint64_t old, uint64_t operand) {
     case HK_PTX_F16: return half_sum(a, b);
     case HK_PTX_F16X2: return half_sum(a, b) | half_sum(a >> 16, b >> 16) << 16;
     case HK_PTX_F32:
-        if (!how->ftz) return hk_result32(hk_bits_float(a) + hk_bits_float(b));
+        if (how->in_shared) return hk_result32(hk_bits_float(a) + hk_bits_float(b));
         return hk_flush32(hk_result32(hk_bits_float(hk_flush32(a)) + hk_bits_float(hk_flush32(b))));
-    case HK_PTX_F64: return hk_result64(x + y, y, x, x);
+    case HK_PTX_F64:
+        if (how->in_shared) return hk_result64(x + y, x, y, y);
+        if (isunordered(x, y)) return isnan(y) ? operand : old;
+        return hk_result64(x + y, 0, 0, 0);
     default: return old + operand;
     }
 }
@@ -73,8 +78,8 @@ static uint64_t updated(const update *how, uint64_t old, uint64_t b, uint64_t c)
             const word b = (word)hk_input(warp, op, 1)->member[lane];                              \
             const word c = (word)hk_input(warp, op, 2)->member[lane];                              \
             word old = __atomic_load_n(target, __ATOMIC_RELAXED);                                  \
-            how.ftz = !is_shared(warp, target);                                                    \
-            if (is_shared(warp, target))                                                           \
+            how.in_shared = is_shared(warp, target);                                               \
+            if (how.in_shared)                                                                     \
                 *target = (word)updated(&how, old, b, c);                                          \
             else                                                                                   \
                 while (!__atomic_compare_exchange_n(target, &old, (word)updated(&how, old, b, c),  \
@@ -85,7 +90,7 @@ static uint64_t updated(const update *how, uint64_t old, uint64_t b, uint64_t c)
         return true;                                                                               \
     }
 
-/* Only one host thread sees a block's shared memory. An f32 sum there keeps its subnormals. */
+/* Only one host thread sees a block's shared memory.  */
 static bool is_shared(const hk_warp *warp, const void *target) {
     return (uintptr_t)target - (uintptr_t)warp->block->shared < hk_grid_of(warp)->shared_end;
 }

@@ -30,11 +30,17 @@ HK_INLINE uint64_t clamped_signed(int64_t value, uint32_t mode) {
                      : HK_MIN((uint64_t)value, largest(mode));
 }
 
-/* Between f32 and f64 a NaN keeps its sign and as much of its payload as fits. */
+/* To and from f64, a NaN keeps its sign and as much of its payload as fits. */
 HK_INLINE uint32_t double_float(double value) {
     const uint64_t bits = hk_double_bits(value);
     const uint32_t nan = (uint32_t)(bits >> 32 & HK_SIGN32) | 0x7FC00000 | (bits >> 29 & 0x7FFFFF);
     return isnan(value) ? nan : hk_float_bits((float)value);
+}
+
+static uint32_t double_half(double value, uint32_t rounding) {
+    const uint32_t top = (uint32_t)(hk_double_bits(value) >> 32);
+    if (isnan(value)) return (top >> 16 & 0x8000) | 0x7E00 | (top >> 10 & 0x3FF);
+    return hk_float_half(hk_double_odd_float(value), rounding);
 }
 
 HK_INLINE uint32_t float_tensor(uint32_t bits) {
@@ -43,6 +49,8 @@ HK_INLINE uint32_t float_tensor(uint32_t bits) {
 
 HK_OP(flush32, u32, u32, hk_flush32(a));
 HK_OP(flush16, u32, u32, a >> mode & 0x7C00 ? a >> mode : a >> mode & 0x8000);
+/* Below this, a value is subnormal even when rounded to all 11 bits. */
+HK_OP(flush_for_half, f32, f32, fabsf(a) < 0x1.FFEp-15F ? copysignf(0, a) : a);
 HK_OP(saturate32, f32, f32, a > 0 ? HK_MIN(a, 1) : 0);
 HK_OP(saturate64, f64, f64, a > 0 ? HK_MIN(a, 1) : 0);
 HK_OP(rectify32, f32, f32, a <= 0 ? 0 : a);
@@ -55,7 +63,8 @@ HK_OP(to_bfloat, u32, u32, hk_float_bfloat(a, mode));
 HK_OP(to_tensor, u32, u32, float_tensor(a));
 HK_OP(to_double, f64, f32, a);
 HK_OP(to_float, u32, f64, double_float(a));
-HK_OP(to_odd_float, u32, f64, hk_double_odd_float(a));
+HK_OP(half_to_double, f64, u32, hk_half_float(a));
+HK_SCALAR_OP(double_to_half, u32, f64, double_half(a, mode));
 
 HK_OP(nearest32, u32, f32, hk_result32(rintf(a)));
 HK_OP(truncate32, u32, f32, hk_result32(truncf(a)));
@@ -103,9 +112,9 @@ hk_slot hk_widen_half(hk_decoder *decoder, hk_slot value, hk_ptx_type type, uint
 
 hk_slot hk_narrow_half(hk_decoder *decoder, hk_slot value, hk_ptx_type type, hk_rounding rounding,
                        bool ftz) {
-    value = hk_compute(decoder, hk_type_in(type, HK_HALVES) ? &to_half : &to_bfloat, value,
-                       .mode = rounding);
-    return ftz ? hk_compute(decoder, &flush16, value) : value;
+    if (ftz) value = hk_compute(decoder, &flush_for_half, value);
+    return hk_compute(decoder, hk_type_in(type, HK_HALVES) ? &to_half : &to_bfloat, value,
+                      .mode = rounding);
 }
 
 enum {
@@ -134,6 +143,8 @@ static hk_slot integer_to_integer(hk_decoder *decoder, hk_ptx_type to, hk_ptx_ty
 /* Gives an f32 or an f64. */
 static hk_slot float_source(hk_decoder *decoder, uint32_t index, hk_ptx_type type, bool ftz) {
     const hk_slot value = hk_source(decoder, index, type);
+    if (type == HK_PTX_F16 && decoder->type == HK_PTX_F64)
+        return hk_compute(decoder, &half_to_double, value);
     if (hk_type_in(type, SHORT_FLOATS)) return hk_widen_half(decoder, value, type, 0, false);
     return hk_flush(decoder, value, ftz && type == HK_PTX_F32);
 }
@@ -161,7 +172,7 @@ static hk_slot to_format(hk_decoder *decoder, hk_slot value, hk_ptx_type to, hk_
     if (to == HK_PTX_F64) return wide ? value : hk_compute(decoder, &to_double, value);
     if (to == HK_PTX_F32)
         return wide ? hk_compute(decoder, &to_float, value, .rounding = rounding) : value;
-    if (wide) value = hk_compute(decoder, &to_odd_float, value);
+    if (wide) return hk_compute(decoder, &double_to_half, value, .mode = rounding);
     return hk_narrow_half(decoder, value, to, rounding, false);
 }
 
@@ -192,10 +203,9 @@ static hk_slot float_to_float(hk_decoder *decoder, hk_ptx_type to, hk_ptx_type f
     if (rectify || count == 2) hk_needs_target(decoder, 80);
     hk_slot parts[2];
     for (uint32_t i = 0; i < count; i++) {
-        hk_slot value = float_source(decoder, i + 1, from, ftz);
+        hk_slot value = float_source(decoder, i + 1, from, ftz && to != HK_PTX_F16);
         if (to_whole >= 0) value = round_to_whole(decoder, value, (uint32_t)to_whole);
-        if (to == HK_PTX_F32 && from == HK_PTX_F32 && ftz)
-            value = hk_compute(decoder, &tidy32, value);
+        if (from == HK_PTX_F32 && ftz) value = hk_compute(decoder, &tidy32, value);
         if (saturate) value = hk_saturate(decoder, value);
         if (rectify) value = hk_rectify(decoder, value);
         parts[i] =

@@ -34,6 +34,12 @@ HK_INLINE uint32_t fused_to_odd(float a, float b, float c) {
     return hk_double_odd_float(hk_bits_double((hk_double_bits(sum) - too_far) | inexact));
 }
 
+/* .ftz also flushes a result that only the coarser rounding of subnormals made normal. Twice the
+ * result rounds as any other number does, and so tells. */
+HK_INLINE uint32_t unless_tiny(float value, float twice) {
+    return hk_result32(fabsf(twice) < 2 * FLT_MIN ? copysignf(0, value) : value);
+}
+
 /* The coarse f64 approximations see and give only the upper word. */
 static double upper_word(double value) {
     const double kept = hk_bits_double(hk_double_bits(value) >> 32 << 32);
@@ -70,6 +76,11 @@ HK_SCALAR_OP(logarithm, u32, f32, hk_result32(log2f(a)));
 HK_SCALAR_OP(power, u32, f32, hk_result32(exp2f(a)));
 HK_SCALAR_OP(hyperbolic_tangent, u32, f32, hk_result32(tanhf(a)));
 
+HK_OP(multiply_ftz, u32, f32, unless_tiny((a * b), (2 * a * b)));
+HK_OP(fused_ftz, u32, f32, unless_tiny(fmaf(a, b, c), fmaf(2 * a, b, 2 * c)));
+HK_OP(divide_ftz, u32, f32, unless_tiny(a / b, 2 * a / b));
+HK_OP(reciprocal_ftz, u32, f32, unless_tiny(1 / a, 2 / a));
+
 HK_OP(negate32, u32, f32, hk_result32(-a));
 HK_OP(negate64, u64, f64, hk_result64(-a, a, a, a));
 HK_OP(absolute32, u32, f32, hk_result32(fabsf(a)));
@@ -89,6 +100,13 @@ typedef struct recipe {
     bool ftz, saturate, rectify;
 } recipe;
 
+static const hk_lane_op *flushing(const hk_lane_op *op) {
+    if (op == &multiply32) return &multiply_ftz;
+    if (op == &fused32) return &fused_ftz;
+    if (op == &divide32) return &divide_ftz;
+    return op == &reciprocal32 ? &reciprocal_ftz : op;
+}
+
 /* The row's ops are for f32, f64 and, if it needs its own, the 16-bit formats. */
 static recipe start_recipe(hk_decoder *decoder, uint32_t operands) {
     const hk_lane_op *const *ops = decoder->opcode->ops;
@@ -107,8 +125,8 @@ static hk_slot compute_part(hk_decoder *decoder, const recipe *how, const hk_slo
     for (uint32_t i = 0; i < how->operands; i++)
         in[i] = is_short ? hk_widen_half(decoder, operands[i], type, part, how->ftz)
                          : hk_flush(decoder, operands[i], how->ftz);
-    hk_slot value = hk_compute(decoder, how->op, in[0], .b = in[1], .c = in[2], .mode = how->mode,
-                               .rounding = how->rounding);
+    hk_slot value = hk_compute(decoder, how->ftz ? flushing(how->op) : how->op, in[0], .b = in[1],
+                               .c = in[2], .mode = how->mode, .rounding = how->rounding);
     if (how->saturate) value = hk_saturate(decoder, value);
     if (how->rectify) value = hk_rectify(decoder, value);
     return is_short ? hk_narrow_half(decoder, value, type, HK_NEAREST, how->ftz)

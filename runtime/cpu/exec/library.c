@@ -19,15 +19,23 @@ const char hk_library_ptx[] =
     "  .reg .b64 a; ld.param.b64 a, [pointer]; release _, a; }\n"
     ".weak .func __cxa_pure_virtual() { trap; }\n";
 
-static bool print_lane(hk_thread thread, hk_text *text) {
-    const uint64_t address = hk_input(thread.warp, thread.op, 0)->u64[thread.lane];
-    const uint64_t arguments = hk_input(thread.warp, thread.op, 1)->u64[thread.lane];
+/* It reads as its caller would, so that a format cannot take this function's frame for arguments.
+ */
+static bool print_lane(hk_warp *warp, const hk_op *op, uint32_t lane, hk_text *text) {
+    const hk_path *own = warp->path;
+    const hk_op *call = &warp->code->ops[hk_register(warp, HK_RETURN_SLOT)->u32[lane]];
+    const hk_path caller = {.frame = hk_frame_of_caller(&own->frame, call->call)};
+    const hk_thread thread = {warp, call, lane};
+    const uint64_t address = hk_input(warp, op, 0)->u64[lane];
+    const uint64_t arguments = hk_input(warp, op, 1)->u64[lane];
     hk_text format = {0};
     uint32_t count = UINT32_MAX; /* for a null format */
+    warp->path = &caller;
     const bool printed =
         !address || (hk_read_string(thread, address, SIZE_MAX, &format) &&
                      hk_format_for(thread, hk_text_string(&format), arguments, text, &count));
-    hk_output(thread.warp, thread.op, 0)->u64[thread.lane] = count;
+    warp->path = own;
+    hk_output(warp, op, 0)->u64[lane] = count;
     hk_text_free(&format);
     return printed;
 }
@@ -39,7 +47,7 @@ static bool print(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     size_t whole_lines = 0;
     bool printed = true;
     HK_EACH_LANE(lane, lanes) {
-        printed = printed && print_lane((hk_thread){warp, op, lane}, &text);
+        printed = printed && print_lane(warp, op, lane, &text);
         if (printed) whole_lines = text.size;
         warp->fuel -= FUEL_PER_LINE;
     }
