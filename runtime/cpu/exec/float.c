@@ -37,7 +37,8 @@ HK_INLINE uint32_t fused_to_odd(float a, float b, float c) {
 /* .ftz also flushes a result that only the coarser rounding of subnormals made normal. Twice the
  * result rounds as any other number does, and so tells. */
 HK_INLINE uint32_t unless_tiny(float value, float twice) {
-    return hk_result32(fabsf(twice) < 2 * FLT_MIN ? copysignf(0, value) : value);
+    return hk_result32(fabsf(value) == FLT_MIN && fabsf(twice) < 2 * FLT_MIN ? copysignf(0, value)
+                                                                             : value);
 }
 
 /* The coarse f64 approximations see and give only the upper word. */

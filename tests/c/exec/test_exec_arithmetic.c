@@ -32,6 +32,8 @@ static const struct {
     {"add.rm.f32 r0, 0f3F800000, 0fBF800000;", 0x80000000},
     {"mul.rz.f32 r0, 0f7F7FFFFF, 0f40000000;", 0x7F7FFFFF},
     {"add.ftz.f32 r0, 0f80000001, 0f80000001;", 0x80000000},
+    {"mul.ftz.f32 r0, 0f00800000, 0f3F7FFFFF;", 0},
+    {"fma.rz.ftz.f32 r0, 0f7F400000, 0f3F800000, 0fFF000000;", 0x7E800000},
     {"add.f32 r0, 0f00000001, 0f00000001;", 2},
     {"sub.f32 r0, 0f7F800000, 0f7F800000;", 0x7FFFFFFF},
     {"add.sat.f32 r0, 0f7FC00000, 0f3F000000;", 0},

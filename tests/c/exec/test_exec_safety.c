@@ -163,18 +163,20 @@ static bool always(void *unused) { return !unused; }
 static void damaged_code_is_contained(void) {
     static const char original[] = HEADER
         ".func (.param .b32 y) f(.param .b32 x) { .reg .b32 v; ld.param.b32 v, [x]; st.param.b32 "
-        "[y], v; }" KERNEL(".shared .align 16 .u32 s[64]; .local .u64 a[2]; .param .b32 x; "
-                           "st.param.b32 [x], t; call (x), f, (x);"
-                           "cp.async.ca.shared.global [s+8], [base+16], 8, 4; cp.async.wait_all; "
-                           "st.local.v2.u64 [a], {d1, d2};"
-                           "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {r1, r2}, [s+32]; "
-                           "cvt.rn.f16.f64 h1, d1; bfe.u64 d2, d1, 4, 8;"
-                           "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {r4, r5, r6, r7}, "
-                           "{r1, r2}, {t}, {r4, r5, r6, r7};"
-                           "setp.lt.s16 p1, h1, 3; @p1 atom.add.u64 d1, [base+8], d2; "
-                           "shfl.sync.up.b32 r0|p2, r4, 1, 0, -1; bar.sync 0, 32;");
+        "[y], v; }" KERNEL(
+            ".shared .align 16 .u32 s[64]; .local .align 16 .u64 a[2]; .param .b32 x; "
+            "st.param.b32 [x], t; call (x), f, (x);"
+            "cp.async.ca.shared.global [s+8], [base+16], 8, 4; cp.async.wait_all; "
+            "st.local.v2.u64 [a], {d1, d2};"
+            "ldmatrix.sync.aligned.m8n8.x2.shared.b16 {r1, r2}, [s+32]; "
+            "cvt.rn.f16.f64 h1, d1; bfe.u64 d2, d1, 4, 8;"
+            "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {r4, r5, r6, r7}, "
+            "{r1, r2}, {t}, {r4, r5, r6, r7};"
+            "setp.lt.s16 p1, h1, 3; @p1 atom.add.u64 d1, [base+8], d2; "
+            "shfl.sync.up.b32 r0|p2, r4, 1, 0, -1; bar.sync 0, 32;");
     static const char replacements[] = "0123468drhpstfu,._";
     uint32_t outcomes[HK_ERROR_INTERRUPTED + 1] = {0};
+    CHECK_OK(run_block(original, 32));
     hk_set_interrupt_callback(always, NULL);
     for (uint64_t trial = 0; trial < 4000; trial++) {
         const uint64_t random = hk_hash(&trial, sizeof trial);
