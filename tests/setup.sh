@@ -107,7 +107,7 @@ configure() {
 build() {
     local folder=$BUILD/$1
     shift
-    say "building in $folder"
+    say "building ${*:-everything} in $folder"
     quietly cmake --build "$folder" --parallel "$JOBS" --target "${@:-all}"
 }
 
