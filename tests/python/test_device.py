@@ -215,14 +215,18 @@ def test_an_error_does_not_keep_arrays_alive(device):
 
 
 @pytest.mark.gpu
-def test_only_make_current_changes_the_threads_context(run_python):
+def test_only_make_current_replaces_the_callers_context(run_python):
     run_python("""
     import ctypes, hotkiln as hk
-    def context():
-        current = ctypes.c_void_p()
-        assert ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(current)) == 0
-        return current.value
-    assert hk.ones(3).numpy().sum() == 3 and context() is None
-    hk.Device().make_current()
-    assert context() is not None
+    device, driver = hk.Device(), ctypes.CDLL("libcuda.so.1")
+    def context(function, *args):
+        handle = ctypes.c_void_p()
+        assert function(ctypes.byref(handle), *args) == 0
+        return handle.value
+    own = context(driver.cuCtxCreate_v2, 0, device.ordinal)
+    assert hk.ones(3).numpy().sum() == 3
+    assert context(driver.cuCtxGetCurrent) == own
+    device.make_current()
+    primary = context(driver.cuDevicePrimaryCtxRetain, device.ordinal)
+    assert context(driver.cuCtxGetCurrent) == primary != own
     """)
