@@ -24,6 +24,12 @@ static bool redefines_ours(const char *line, const hk_compiler *compiler) {
            (space && is_stand_in(space + 1, strcspn(space + 1, ")"), compiler));
 }
 
+/* The GPU decides the architecture, so the user can do nothing about its being deprecated. */
+static bool is_noise(const char *message, const hk_compiler *compiler) {
+    return hk_starts_with(message, "nvrtc: warning: Architectures prior to") ||
+           hk_starts_with(message, "Remark: The warnings") || redefines_ours(message, compiler);
+}
+
 /* A message runs on over the empty and the indented lines after it. */
 static const char *end_of_message(const char *at) {
     do {
@@ -50,8 +56,7 @@ static void append_source_line(hk_text *text, const char *message, const hk_requ
 void hk_append_tidy_log(hk_text *text, const char *log, const hk_request *request) {
     for (const char *end = NULL; *log; log = end) {
         end = end_of_message(log);
-        if (redefines_ours(log, request->compiler) || hk_starts_with(log, "Remark: The warnings"))
-            continue;
+        if (is_noise(log, request->compiler)) continue;
         if (hk_starts_with(log, "__nv_name_map(")) {
             hk_text_append(text, "in `instantiate`");
             log += strcspn(log, ":\n");

@@ -4,7 +4,7 @@
 
 #include "jit/request.h"
 
-/* Appends it as UTF-8, without what is only about the stand-in headers. */
+/* Appends it as UTF-8, without the warnings that the user cannot act on. */
 void hk_append_tidy_log(hk_text *text, const char *log, const hk_request *request);
 
 #endif

@@ -47,6 +47,15 @@ static void a_warning_stays_in_the_log(void) {
     hk_program_release(program);
 }
 
+static void the_oldest_gpu_gets_no_warning_about_its_age(void) {
+    hk_target target = target_of(60, 0);
+    target.hardware_sm = 75; /* for NVRTC 13, which has nothing older */
+    hk_program *program = NULL;
+    CHECK_OK(hk_program_compile("__global__ void k() {}", NULL, &target, &program));
+    CHECK(!*hk_program_log(program));
+    hk_program_release(program);
+}
+
 static void files_compile_however_they_were_saved(void) {
     static const char *const spellings[] = {
         "\xEF\xBB\xBF// caf\xC3\xA9\n#define N \\\n 1\nstatic_assert(__LINE__ == 4 * N, \"\");\n",
@@ -193,6 +202,7 @@ int main(void) {
     set_up_compiling();
     RUN(an_error_has_the_users_file_line_and_text);
     RUN(a_warning_stays_in_the_log);
+    RUN(the_oldest_gpu_gets_no_warning_about_its_age);
     RUN(files_compile_however_they_were_saved);
     RUN(nvcc_flags_are_dropped_or_translated);
     RUN(bad_arguments_are_refused);
