@@ -170,7 +170,10 @@ hk_status hk_kernel_set_attribute(hk_kernel *kernel, int32_t attribute, int32_t 
     hk_device *device = kernel->module->device;
     if (sets_shared) HK_TRY(check_shared(kernel, (uint64_t)value));
     HK_TRY(hk_enter(device, &scope));
-    cu_result result = device->driver->function_set_attribute(kernel->native, attribute, value);
+    /* A negative number can crash the driver. */
+    cu_result result = CU_ERROR_INVALID_VALUE;
+    if (attribute >= 0)
+        result = device->driver->function_set_attribute(kernel->native, attribute, value);
     HK_REQUIRE(result != CU_ERROR_INVALID_VALUE, HK_ERROR_VALUE,
                "%s: attribute %d cannot be set to %d on %s", kernel->attributes.name, attribute,
                value, device->id);

@@ -71,7 +71,17 @@ static void test_shared_memory_up_to_the_limit(void) {
     CHECK_FAILS(run_with_shared(most + 1), HK_ERROR_VALUE, "over the limit");
     CHECK_OK(hk_kernel_set_attribute(kernel, MAX_DYNAMIC_SHARED, 16));
     CHECK(run_with_shared(32) == HK_OK && result == 7);
-    CHECK_FAILS(hk_kernel_set_attribute(kernel, -1, 0), HK_ERROR_VALUE, "attribute -1");
+}
+
+static void test_unknown_attributes(void) {
+    static const int32_t unknown[] = {-1, INT32_MIN, 1000, INT32_MAX};
+    int32_t value = 0;
+    for (size_t i = 0; i < HK_COUNT(unknown); i++) {
+        CHECK_FAILS(hk_kernel_set_attribute(kernel_named("count"), unknown[i], 0), HK_ERROR_VALUE,
+                    "cannot be set");
+        CHECK_FAILS(hk_device_attribute(device, unknown[i], &value), HK_ERROR_VALUE,
+                    "no attribute");
+    }
 }
 
 static void test_occupancy_and_cooperative_launch(void) {
@@ -192,6 +202,7 @@ int main(void) {
     RUN(test_linking);
     RUN(test_bad_ptx_is_a_compile_error);
     RUN(test_kept_kernels);
+    RUN(test_unknown_attributes);
     hk_module_release(module);
     return 0;
 }

@@ -187,7 +187,6 @@ static void test_device_names(void) {
     CHECK(hk_device_open("cpu:0", &same) == HK_OK && same == device);
     CHECK(strcmp(hk_device_get_properties(device)->id, "cpu:0") == 0);
     CHECK(hk_device_attribute(device, CU_DEVICE_WARP_SIZE, &value) == HK_OK && value == 32);
-    CHECK_FAILS(hk_device_attribute(device, -1, &value), HK_ERROR_VALUE, "no attribute -1");
     CHECK_FAILS(hk_device_open("cpu:3", &same), HK_ERROR_VALUE, "last one is cpu:2");
     for (size_t i = 0; i < HK_COUNT(malformed); i++)
         CHECK_FAILS(hk_device_open(malformed[i], &same), HK_ERROR_VALUE, "names no device");
