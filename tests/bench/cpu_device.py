@@ -16,7 +16,7 @@ from harness import Context, Row, median_ms, require
 
 import hotkiln as hk
 
-HERE = Path(__file__).parent
+SOURCES = Path(__file__).with_name("cpu_device_sources")
 ELEMENTS = 2**20
 SIDE = 512
 TILE = 64
@@ -67,14 +67,14 @@ def time_matmul(module: hk.Module, loops: ctypes.CDLL) -> tuple[float, float]:
 
 
 def measure(library: str) -> None:
-    module, loops = hk.Module.from_file(HERE / "cpu_device.cu"), ctypes.CDLL(library)
+    module, loops = hk.Module.from_file(SOURCES / "kernels.cu"), ctypes.CDLL(library)
     print(json.dumps([time_saxpy(module, loops), time_matmul(module, loops)]))
 
 
 def rows(context: Context) -> Iterator[Row]:
     library = context.build.resolve() / "cpu_device_loops.so"
     compiler = shlex.split(os.environ.get("CC", "cc"))
-    subprocess.run([*compiler, *LOOP_FLAGS, HERE / "cpu_device_loops.c", "-o", library], check=True)
+    subprocess.run([*compiler, *LOOP_FLAGS, SOURCES / "loops.c", "-o", library], check=True)
     # The device reads its settings once, so one core takes a process of its own.
     settings = {"HOTKILN_DEVICE": "cpu", "HOTKILN_CPU_THREADS": "1", "HOTKILN_ARCH": "80"}
     output = subprocess.check_output([sys.executable, __file__, library], env=os.environ | settings)

@@ -1,4 +1,4 @@
-/* What cpu_device.cu computes, as plain loops. cpu_device.py builds and loads this file. */
+/* What kernels.cu computes, as plain loops. cpu_device.py builds and loads this file. */
 #include <stddef.h>
 
 void saxpy(float a, const float *x, float *y, size_t n) {
