@@ -49,12 +49,9 @@ def compare(arguments):
 
 def check(arguments):
     """Run the corpus on the CPU device and show where it differs from the compact record."""
-    recorded, cpu = agreement.read_record(), hk.Device("cpu")
+    cpu = hk.Device("cpu")
     for suite in chosen_suites(arguments):
-        outcomes = corpus.run(suite, cpu)
-        for case in suite.cases_for(cpu):
-            name = case.name
-            yield agreement.mismatches_with_record(case, outcomes[name], recorded.get(name))
+        yield from agreement.check_against_record(suite.cases_for(cpu), corpus.run(suite, cpu))
 
 
 def chosen_suites(arguments):

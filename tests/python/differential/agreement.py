@@ -98,8 +98,9 @@ def mismatches_with_record(case, cpu, recorded):
     return mismatches(case, cpu, sample.reshape(len(case.results), -1), sampled_columns(case))
 
 
-def read_record():
-    return json.loads(RECORD.read_text())["results"]
+def check_against_record(cases, outcomes):
+    recorded = json.loads(RECORD.read_text())["results"]
+    return [mismatches_with_record(c, outcomes[c.name], recorded.get(c.name)) for c in cases]
 
 
 def write_record(gpu_name, summaries):

@@ -1,5 +1,7 @@
 """CUDA's math functions and intrinsics, which NVRTC expands into many instructions."""
 
+import numpy as np
+
 from .cases import Bound, Case, kinds_of
 from .operands import KINDS
 
@@ -91,11 +93,13 @@ def cases():
 def half_cases():
     """What cuda_fp16.h and cuda_bf16.h make of the types. These need CUDA's headers."""
     found = []
-    for kind, name, fma_sm in (("f16", "half", 75), ("bf16", "bfloat16", 80)):
+    for kind, name, native_sm in (("f16", "half", 75), ("bf16", "bfloat16", 80)):
         one, two, pair = f"{kind} <- {kind}", f"{kind} <- {kind} {kind}", f"{kind}x2"
-        found += calls("__hadd __hsub __hmul __hmax __hmin_nan __hadd_sat", two)
+        found += calls("__hadd __hsub __hmul __hmax __hadd_sat", two)
+        # Before sm_80, cuda_bf16.h does this in C++ that does not put -0 below +0.
+        found += calls("__hmin_nan", two, sm=native_sm)
         found += calls("__hadd2 __hmul2 __hmax2 __hgt2", f"{pair} <- {pair} {pair}")
-        found += calls("__hfma2", f"{pair} <- {pair} {pair} {pair}", sm=fma_sm)
+        found += calls("__hfma2", f"{pair} <- {pair} {pair} {pair}", sm=native_sm)
         found += calls("htrunc hceil hfloor hrint", one)
         found += calls("__hdiv", two, bound=Bound(1))
         found += calls("hsqrt hrsqrt hrcp hexp hexp2 hlog hlog2 hsin hcos", one, bound=Bound(1))
@@ -103,5 +107,7 @@ def half_cases():
             found += calls(f"__float2{name}_{rounding}", f"{kind} <- f32")
             found += calls(f"__int2{name}_{rounding}", f"{kind} <- s32")
             found += calls(f"__{name}2int_{rounding}", f"s32 <- {kind}")
-        found += calls(f"__double2{name}", f"{kind} <- f64")
+    found += calls("__double2half", "f16 <- f64")
+    # From sm_90 the header uses another instruction, which gives another NaN.
+    found += calls("__double2bfloat16", "bf16 <- f64", where=lambda a: ~np.isnan(a))
     return found

@@ -22,10 +22,10 @@ INTEGER_SHAPES = [
 
 # With operands below 1, the sum of k products and C is below k + 1. Each of the k additions may
 # lose a unit in the last place of that. An f16 accumulator is rounded less often than that.
+# An f64 one is a chain of fused multiply-adds, and so exact.
 ACCUMULATION_ERROR = {
     "f16": lambda k: (k + 1) * 2.0**-11,
     "f32": lambda k: k * (k + 1) * 2.0**-23,
-    "f64": lambda k: k * (k + 1) * 2.0**-52,
 }
 
 
@@ -44,10 +44,11 @@ def floating_mma(layout, types, counts, sm):
     """Whole numbers test the layout exactly, and fractions the accumulation."""
     opcode = f"{layout}.{'.'.join(types)}"
     k = int(layout.split(".")[0].split("k")[1])
+    error = ACCUMULATION_ERROR.get(types[0])
     bounds = {
         "whole": None,
         "special": Bound(),
-        "unit": Bound(absolute=ACCUMULATION_ERROR[types[0]](k)),
+        "unit": Bound(absolute=error(k)) if error else None,
     }
     for values, bound in bounds.items():
         kinds = [f"{values}_{REGISTER_KINDS[name]}" for name in types]

@@ -92,10 +92,11 @@ def floating_edges(element):
     quiet_nan, signalling_nan = infinity + normal // 2 + 5, sign + infinity + 1
     edges = [0, sign, one, sign + one + 1, infinity, sign + infinity, quiet_nan, 1, infinity - 1]
     edges += [normal, normal - 1, sign + 1, sign + normal, sign + infinity - 1, signalling_nan]
-    edges += [sign + one, one - 1, one + 1, one - (fraction + 1) * normal, normal + 1]
+    edges += [sign + one, one - 1, one - 2, one + 1, one - (fraction + 1) * normal, normal + 1]
     numbers = [0.5, -0.5, 1.5, 2.5, -2.5, 2, 3, -3, 0.1, 1 / 3, math.pi, 100, 127.5, -128.5, 255.5]
     numbers += [32767.5, -32768.5, 65504, 65519.99, 65520, 65535.5, 2.0**-14, 2.0**-24, 2.0**-25]
     numbers += [2.0**-126, 2.0**-149, 2.0**-150, 2.0**128 - 2.0**103, 2.0**-126 - 2.0**-151]
+    numbers += [2.0**-126 - 2.0**-150]
     for power in (23, 31, 32, 52, 63, 64):
         numbers += [2.0**power, -(2.0**power), 2.0**power - 0.5, 2.0**power * (1 - 2.0**-24)]
     return tuple(dict.fromkeys(edges + encode(element, numbers).tolist()))
