@@ -15,20 +15,19 @@ static const char *find_source(const char *file) {
 hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const hk_target *target,
                              hk_program **program) {
     char defines[HK_MAX_SETTINGS][64];
-    /* They use no textures and no device runtime, so NVRTC need not read those declarations. */
-    const char *flags[1 + HK_MAX_SETTINGS] = {"--minimal"};
+    const char *flags[HK_MAX_SETTINGS];
     size_t count = 0;
     for (; count < HK_MAX_SETTINGS && family->macros[count]; count++) {
         (void)snprintf(defines[count], sizeof defines[count], "-D%s=%d", family->macros[count],
                        variant.settings[count]);
-        flags[1 + count] = defines[count];
+        flags[count] = defines[count];
     }
     hk_compile_options options;
     hk_compile_options_init(&options);
     /* No folder in the name: files on disk must not stand in for the embedded ones. */
     options.file_name = strrchr(family->file, '/') + 1;
     options.options = flags;
-    options.option_count = 1 + count;
+    options.option_count = count;
     options.headers = hk_kernel_sources;
     options.header_count = hk_kernel_sources_count;
     return hk_program_compile(find_source(family->file), &options, target, program);

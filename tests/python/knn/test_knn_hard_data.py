@@ -73,7 +73,22 @@ def lost_in_float16(x, rng):
     return signs * (1 + 2.0**-11 * rng.uniform(0.9, 0.999, x.shape))
 
 
+def on_a_sphere(x, rng):
+    """All rows nearly tie, and only their own rounding errors tell them apart in 16 bits."""
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    x[ROWS:] *= 1e-5
+    return x
+
+
+def distant_queries(x, rng):
+    """A query's rounding error is larger than the gaps between its neighbours."""
+    x[ROWS:] *= 1000
+    return x
+
+
 CASES = [
+    on_a_sphere,
+    distant_queries,
     far_from_the_origin,
     scales_apart,
     tight_clusters,
@@ -120,6 +135,17 @@ def test_float32_whose_squares_overflow_or_vanish():
     for scale in (1e30, 1e-30):
         check_every_filter(normal(1, ROWS + QUERIES, FEATURES) * np.float32(scale), "l2")
         check_every_filter(normal(1, ROWS + QUERIES, FEATURES) * np.float32(scale), "cosine")
+
+
+@pytest.mark.parametrize("metric", ["l2", "dot"])
+def test_ties_that_only_the_accumulation_breaks(metric):
+    """Nothing is rounded before the product: the mean is 0 and float16 holds every value."""
+    rng = np.random.default_rng(1)
+    values = np.tile(rng.uniform(1, 2, FEATURES).astype("float16"), (128, 1))
+    rows = rng.permuted(values * np.logspace(0, 7, FEATURES, base=2).astype("float16"), axis=1)
+    queries = np.ones((QUERIES, FEATURES)) * rng.uniform(1, 9, (QUERIES, 1)).astype("float16")
+    data = np.concatenate([rows, -rows]).astype("float32")
+    assert (hk.knn(data, queries.astype("float32"), 6, metric=metric)[1] == np.arange(6)).all()
 
 
 def test_the_extremes_of_8_bits():
