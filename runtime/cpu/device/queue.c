@@ -4,6 +4,7 @@
 
 #include "base/callbacks.h"
 #include "base/threads.h"
+#include "cpu/device/failures.h"
 
 enum {
     MAX_QUEUED = 1024,
@@ -30,33 +31,6 @@ static uint64_t held_bytes;
 /* True for the callbacks of a kernel that this thread runs. They cannot wait: it may be for that
  * very kernel. */
 static _Thread_local bool inside_work;
-
-static _Thread_local hk_status failure_status;
-static _Thread_local hk_error *failure;
-
-/* Keeps this thread's error for hk_cpu_explain_failure. The first fault is the likely cause of
- * later ones, but an interrupt must get through. */
-static void keep_failure(hk_status status) {
-    if (failure_status != HK_OK && status != HK_ERROR_INTERRUPTED) return;
-    hk_error_free(failure);
-    failure = hk_error_take();
-    failure_status = status;
-}
-
-cu_result hk_cpu_report(hk_status status) {
-    if (status == HK_OK) return CU_SUCCESS;
-    keep_failure(status);
-    return CU_ERROR_LAUNCH_FAILED;
-}
-
-hk_status hk_cpu_explain_failure(void) {
-    hk_status status = failure_status;
-    if (status == HK_OK) return hk_fail(HK_ERROR_DEVICE, "the CPU device has no failure to report");
-    hk_error_restore(failure);
-    failure = NULL;
-    failure_status = HK_OK;
-    return status;
-}
 
 cu_stream hk_cpu_barrier_stream(cu_context *context) {
     return (cu_stream){.context = context, .kind = HK_CPU_STREAM_BARRIER};
@@ -243,7 +217,7 @@ static void advance_to(const hk_cpu_work *goal, bool wait_for_other_threads) {
             else
                 return;
         }
-        if (status != HK_OK) keep_failure(status);
+        if (status != HK_OK) hk_cpu_keep_failure(status);
         if (status == HK_ERROR_INTERRUPTED) return;
     }
 }
@@ -256,7 +230,8 @@ static cu_result reach(hk_cpu_work *goal, bool blocking) {
     if (inside_work) return blocking ? HK_CPU_ERROR_NOT_PERMITTED : CU_ERROR_NOT_READY;
     if (!is_done(goal) && (blocking || goal->polls++ >= POLLS_BEFORE_RUNNING))
         advance_to(goal, blocking);
-    if (failure_status != HK_OK) return CU_ERROR_LAUNCH_FAILED;
+    if (!blocking) hk_cpu_share_failure();
+    if (hk_cpu_has_failure()) return CU_ERROR_LAUNCH_FAILED;
     return is_done(goal) ? CU_SUCCESS : CU_ERROR_NOT_READY;
 }
 

@@ -58,8 +58,7 @@ cu_result hk_cpu_submit(const cu_stream *stream, hk_cpu_work *work, hk_cpu_work 
 cu_result hk_cpu_mark(const cu_stream *stream, hk_cpu_work *after, hk_cpu_work **mark);
 void hk_cpu_work_release(hk_cpu_work *work);
 
-/* These give CU_ERROR_LAUNCH_FAILED until hk_cpu_explain_failure has been called for a failure of
- * work that this thread ran. `work` may be NULL. */
+/* These give CU_ERROR_LAUNCH_FAILED as long as hk_cpu_has_failure. `work` may be NULL. */
 cu_result hk_cpu_wait(hk_cpu_work *work);
 cu_result hk_cpu_wait_for_stream(const cu_stream *stream);
 cu_result hk_cpu_poll(hk_cpu_work *work);
@@ -72,11 +71,5 @@ void hk_cpu_make_room_for_mark(void);
 
 /* Skips the queued work of that family, and returns how much there was. */
 size_t hk_cpu_cancel_family(const void *family);
-
-/* The driver's result for work that the caller ran itself. */
-cu_result hk_cpu_report(hk_status status);
-
-/* Needs no lock. */
-hk_status hk_cpu_explain_failure(void);
 
 #endif

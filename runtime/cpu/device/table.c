@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "cpu/device/queue.h"
+#include "cpu/device/failures.h"
 
 enum { DRIVER_VERSION = 13000, LAST_ATTRIBUTE = 147 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/device/blocks.h"
+#include "cpu/device/failures.h"
 #include "cpu/device/queue.h"
 
 /* A larger upload from pageable memory waits for its stream instead, as CUDA's may. */
@@ -82,7 +83,11 @@ static cu_result queue_transfer(const cu_stream *stream, const transfer *request
 /* It is not queued, because after an interrupted wait the caller's memory may be gone. */
 static cu_result transfer_now(const cu_stream *stream, transfer *request) {
     cu_result result = hk_cpu_wait_for_stream(stream);
-    return result == CU_SUCCESS ? hk_cpu_report(run_transfer(&request->work)) : result;
+    if (result != CU_SUCCESS) return result;
+    hk_status status = run_transfer(&request->work);
+    if (status == HK_OK) return CU_SUCCESS;
+    hk_cpu_keep_failure(status);
+    return CU_ERROR_LAUNCH_FAILED;
 }
 
 static cu_result start(transfer *request, bool is_fill, pageable_side pageable, cu_stream *handle) {

@@ -66,6 +66,22 @@ static void a_fault_is_kept_until_it_is_explained(void) {
     CU(memory_free(byte));
 }
 
+static void *poll_and_ignore_errors(void *unused) {
+    use_device(0);
+    while (cu->stream_query(NULL) == CU_ERROR_NOT_READY) continue;
+    return unused;
+}
+
+static void a_fault_outlives_the_thread_whose_query_met_it(void) {
+    pthread_t thread;
+    CHECK(launch_store(1, 0, 0) == CU_SUCCESS);
+    CHECK(pthread_create(&thread, NULL, poll_and_ignore_errors, NULL) == 0);
+    pthread_join(thread, NULL);
+    CU_GIVES(stream_synchronize(NULL), CU_ERROR_LAUNCH_FAILED);
+    CHECK_FAILS(cu->explain_failure(), HK_ERROR_KERNEL_FAULT, "store");
+    CU(stream_synchronize(NULL));
+}
+
 static void launch_limits_are_a_gpus(void) {
     enum { USUAL = 48 * 1024, LARGE = 100 * 1024 };
     unsigned char value = 0;
@@ -208,6 +224,7 @@ int main(void) {
     load_kernels();
     RUN(a_kernel_reaches_only_its_own_devices_memory);
     RUN(a_fault_is_kept_until_it_is_explained);
+    RUN(a_fault_outlives_the_thread_whose_query_met_it);
     RUN(launch_limits_are_a_gpus);
     RUN(parameters_can_come_packed);
     RUN(an_interrupt_drops_only_the_interrupted_kernel);
