@@ -49,7 +49,7 @@ static void resolve_name(hk_parser *parser, const hk_ptx_statement *user, hk_ptx
 
     for (const hk_ptx_scope *scope = user->scope; scope; scope = scope->outer) {
         const hk_ptx_variable *range = stem ? find(parser, scope, stem, REGISTER_RANGE) : NULL;
-        if (if_declared_by(range, user->ptx_line) && index < range->range) {
+        if (range && if_declared_by(range, user->ptx_line) && index < range->range) {
             name->variable = range;
             name->index = index;
             return;

@@ -6,6 +6,8 @@
 
 enum { NEAR_BYTES = 1 << 20 }; /* a stray address this close to an allocation is described by it */
 
+enum { PREFETCH_BYTES = 32 << 10 };
+
 HK_INLINE bool holds(hk_cpu_range range, uint64_t address, uint64_t size) {
     return size <= range.size && address - range.address <= range.size - size;
 }
@@ -132,6 +134,10 @@ char *hk_access_bytes(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place pl
     return NULL;
 }
 
+HK_INLINE bool may_use(const hk_warp *warp, hk_cpu_range allocation, hk_access access) {
+    return access == HK_READ || !holds(warp->code->constant_memory, allocation.address, 1);
+}
+
 /* These two check a full warp at once. They give false if any lane needs a closer look. A lane is
  * within [0, last] if neither its offset nor `last` minus it is negative. */
 
@@ -139,9 +145,7 @@ HK_INLINE bool locate_in_allocation(hk_warp *warp, const hk_op *op, const hk_lan
                                     uint64_t offset, uint32_t size, hk_access access,
                                     char *pointers[HK_WARP]) {
     const hk_cpu_range range = *hint_for(warp, op);
-    if (range.size < size ||
-        (access != HK_READ && holds(warp->code->constant_memory, range.address, 1)))
-        return false;
+    if (range.size < size || !may_use(warp, range, access)) return false;
     uint64_t signs = 0;
     uint64_t low_bits = 0;
     HK_INDEPENDENT for (int lane = 0; lane < HK_WARP; lane++) {
@@ -150,6 +154,7 @@ HK_INLINE bool locate_in_allocation(hk_warp *warp, const hk_op *op, const hk_lan
         low_bits |= address;
         pointers[lane] = hk_host_pointer(address);
     }
+
     return !(signs >> 63) && !(low_bits & (size - 1));
 }
 
@@ -197,3 +202,40 @@ HK_INLINE bool locate(hk_warp *warp, const hk_op *op, uint32_t lanes, const hk_l
 static DEFINE_LOCATOR(locate_portable) HK_FOR_AVX2 static DEFINE_LOCATOR(locate_avx2)
 
     hk_locator *const hk_locators[HK_VARIANTS] = {locate_portable, locate_avx2};
+
+/* Where a full warp's elements are, if they lie one after another in an allocation. */
+HK_INLINE char *locate_run(const hk_warp *warp, const hk_op *op, uint64_t size, hk_access access) {
+    const uint64_t *addresses = hk_input(warp, op, 0)->u64;
+    const uint64_t first = addresses[0] + op->offset;
+    const hk_cpu_range range = *hint_for(warp, op);
+    if (addresses[1] - addresses[0] != size || first % size ||
+        !holds(range, first, size * HK_WARP) || !may_use(warp, range, access))
+        return NULL;
+    uint64_t strays = 0;
+    for (uint64_t lane = 0; lane < HK_WARP; lane++)
+        strays |= (addresses[lane] - lane * size) ^ addresses[0];
+    /* Warps and blocks run in an order that the processor's own prefetcher cannot follow. */
+    for (uint64_t at = 0; at < size * HK_WARP; at += HK_CACHE_LINE)
+        __builtin_prefetch(hk_host_pointer(first + at + PREFETCH_BYTES));
+    return strays ? NULL : hk_host_pointer(first);
+}
+
+HK_INLINE bool move_run(const hk_warp *warp, const hk_op *op, uint64_t size) {
+    typedef uint32_t piece __attribute__((vector_size(32), aligned(4), may_alias));
+    const bool loads = op->outputs;
+    piece *memory = (piece *)locate_run(warp, op, size, loads ? HK_READ : HK_WRITE);
+    if (!memory) return false;
+    piece *held = (piece *)hk_register(warp, op->slots[!loads]);
+    for (size_t i = 0; i < size * HK_WARP / sizeof(piece); i++)
+        (loads ? held : memory)[i] = (loads ? memory : held)[i];
+    return true;
+}
+
+HK_FOR_AVX2 static bool move_run_avx2(const hk_warp *warp, const hk_op *op, uint32_t size) {
+    return size == 4 ? move_run(warp, op, 4) : move_run(warp, op, 8);
+}
+
+bool hk_move_run(const hk_warp *warp, const hk_op *op, uint32_t size) {
+    if (warp->code->variant == HK_AVX2) return move_run_avx2(warp, op, size);
+    return size == 4 ? move_run(warp, op, 4) : move_run(warp, op, 8);
+}

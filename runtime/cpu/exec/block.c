@@ -4,8 +4,6 @@
 
 #include "cpu/exec/machine.h"
 
-enum { CACHE_LINE = 64 };
-
 static void number_threads(hk_block *block) {
     const uint32_t *extent = block->worker->grid->launch->block;
     uint32_t at[3] = {0};
@@ -22,7 +20,7 @@ hk_block *hk_block_new(hk_worker *worker) {
     hk_block *block = calloc(1, sizeof *block);
     if (!block) return NULL;
     block->worker = worker;
-    block->shared = aligned_alloc(CACHE_LINE, hk_round_up(grid->shared_end, CACHE_LINE));
+    block->shared = aligned_alloc(HK_CACHE_LINE, hk_round_up(grid->shared_end, HK_CACHE_LINE));
     block->warps = calloc(warp_count, sizeof *block->warps);
     if (!block->shared || !block->warps) {
         hk_block_free(block);

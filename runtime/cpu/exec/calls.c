@@ -5,13 +5,11 @@
 
 #include "cpu/exec/machine.h"
 
-enum { CACHE_LINE = 64 };
-
 /* Makes `rows` rows of at least `needed` bytes each, and keeps what they held. */
 static bool widen_rows(char **memory, size_t *stride, size_t needed, size_t rows) {
     if (*memory && needed <= *stride) return true;
-    size_t wider = hk_round_up(HK_MAX(needed, 2 * *stride) + 1, CACHE_LINE);
-    char *moved = aligned_alloc(CACHE_LINE, wider * rows);
+    size_t wider = hk_round_up(HK_MAX(needed, 2 * *stride) + 1, HK_CACHE_LINE);
+    char *moved = aligned_alloc(HK_CACHE_LINE, wider * rows);
     if (!moved) return false;
     memset(moved, HK_CPU_POISON_BYTE, wider * rows);
     for (size_t row = 0; *memory && row < rows; row++)

@@ -9,6 +9,7 @@
 #include "ptx/ptx.h"
 
 enum {
+    HK_WIDEST_ACCESS = 16,
     HK_MAX_CALL_DEPTH = 4096,
     HK_MAX_LOCAL_BYTES = 512 << 10, /* of a thread, over all its calls */
     HK_MAX_STATIC_SHARED = 48 << 10,

@@ -10,7 +10,7 @@ enum { PROPAGATE_NAN = 1 }; /* the `mode` of min and max */
 /* -0 is less than +0, and a NaN loses to a number. */
 HK_INLINE uint32_t extreme32(float a, float b, bool largest, uint32_t mode) {
     const uint32_t x = hk_float_bits(a), y = hk_float_bits(b);
-    uint32_t chosen = (largest ? a > b : a < b) | (bool)isnan(b) ? x : y;
+    uint32_t chosen = ((largest ? a > b : a < b) | (bool)isnan(b)) ? x : y;
     chosen = a == b ? (largest ? x & y : x | y) : chosen;
     const uint32_t spoiled = hk_truth(mode & PROPAGATE_NAN) & hk_truth(isunordered(a, b));
     return spoiled ? HK_NAN32 : hk_result32(hk_bits_float(chosen));
@@ -18,7 +18,7 @@ HK_INLINE uint32_t extreme32(float a, float b, bool largest, uint32_t mode) {
 
 HK_INLINE uint64_t extreme64(double a, double b, bool largest) {
     const uint64_t x = hk_double_bits(a), y = hk_double_bits(b);
-    uint64_t chosen = (largest ? a > b : a < b) | (bool)isnan(b) ? x : y;
+    uint64_t chosen = ((largest ? a > b : a < b) | (bool)isnan(b)) ? x : y;
     chosen = a == b ? (largest ? x & y : x | y) : chosen;
     return hk_result64(hk_bits_double(chosen), b, a, a);
 }

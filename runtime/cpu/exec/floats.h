@@ -52,10 +52,12 @@ HK_INLINE uint32_t hk_flush32(uint32_t bits) {
 }
 
 HK_INLINE float hk_half_float(uint32_t half) {
-    uint32_t magnitude = half & 0x7FFF;
-    uint32_t subnormal = hk_float_bits((float)(int32_t)magnitude * 0x1p-24F);
-    uint32_t normal = (magnitude << 13) + (magnitude >= 0x7C00 ? 224U << 23 : 112U << 23);
-    return hk_bits_float((magnitude < 0x400 ? subnormal : normal) | (half & 0x8000) << 16);
+    const int32_t magnitude = (int32_t)(half & 0x7FFF);
+    const uint32_t subnormal = hk_float_bits((float)magnitude * 0x1p-24F);
+    const uint32_t normal = ((uint32_t)magnitude << 13) + (112U << 23);
+    const uint32_t special = hk_truth(magnitude >= 0x7C00) & HK_INFINITY32;
+    return hk_bits_float((magnitude < 0x400 ? subnormal : normal) | special |
+                         (half << 16 & HK_SIGN32));
 }
 
 /* What a directed rounding does to the magnitude of the float with these bits. */

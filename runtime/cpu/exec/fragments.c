@@ -1,7 +1,7 @@
 /* Moving matrices between memory and registers: ldmatrix, movmatrix and wmma. */
 #include "cpu/exec/matrix.h"
 
-enum { ROW_BYTES = 16, LANES_PER_ROW = 4 };
+enum { ROW_BYTES = 16 };
 
 static void transpose(hk_lanes *to, const hk_lanes *from) {
     uint16_t before[HK_TILE][HK_TILE], after[HK_TILE][HK_TILE];
@@ -19,7 +19,7 @@ static bool load_tiles(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     for (uint32_t i = 0; i < op->outputs; i++) {
         hk_lanes *tile = hk_output(warp, op, i);
         for (size_t row = 0; row < HK_TILE; row++)
-            memcpy(&tile->u32[LANES_PER_ROW * row], rows[(size_t)HK_TILE * i + row], ROW_BYTES);
+            memcpy(&tile->u32[HK_ROW_WORDS * row], rows[(size_t)HK_TILE * i + row], ROW_BYTES);
         if (op->mode) transpose(tile, tile);
     }
     return true;
@@ -91,9 +91,9 @@ static uint64_t element_index(const fragment *layout, uint32_t index, uint32_t l
     const uint32_t row_tiles = layout->rows / HK_TILE, chunks = layout->row_length / layout->chunk;
     const uint32_t down = layout->which == MATRIX_B ? tile / chunks : tile % row_tiles;
     const uint32_t along = layout->which == MATRIX_B ? tile % chunks : tile / row_tiles;
-    const uint64_t row = down * HK_TILE + lane / LANES_PER_ROW;
+    const uint64_t row = down * HK_TILE + lane / HK_ROW_WORDS;
     const uint64_t column = along * layout->chunk +
-                            lane % LANES_PER_ROW * (layout->chunk / LANES_PER_ROW) +
+                            lane % HK_ROW_WORDS * (layout->chunk / HK_ROW_WORDS) +
                             (index & interleaved);
     return layout->rows_are_contiguous ? row * stride + column : column * stride + row;
 }

@@ -5,12 +5,7 @@
 #include "base/text.h"
 #include "cpu/exec/linker.h"
 
-enum {
-    REGISTERS_PER_BLOCK = 65536,
-    FEWEST_REGISTERS = 16,
-    MOST_REGISTERS = 255,
-    WIDEST_ACCESS = 16
-};
+enum { REGISTERS_PER_BLOCK = 65536, FEWEST_REGISTERS = 16, MOST_REGISTERS = 255 };
 
 typedef struct search {
     const hk_cpu_code *code;
@@ -63,7 +58,7 @@ static hk_status lay_out_shared(hk_linker *linker, hk_cpu_kernel *kernel) {
     HK_REQUIRE_MEMORY(addresses);
     HK_TRY(mark_shared(linker->code, kernel->function, addresses));
     uint64_t end = HK_RESERVED_SHARED;
-    uint64_t dynamic_alignment = WIDEST_ACCESS;
+    uint64_t dynamic_alignment = HK_WIDEST_ACCESS;
     for (const hk_symbol *symbol = linker->definitions; symbol; symbol = symbol->next) {
         if (symbol->space != HK_PTX_SHARED || !addresses[symbol->address]) continue;
         if (symbol->variable->size) {

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { HK_WARP = 32 };
+enum { HK_WARP = 32, HK_CACHE_LINE = 64 };
 #define HK_ALL_LANES UINT32_MAX
 
 /* A narrow register is only the first half of this. It holds values of up to 32 bits, with junk
@@ -42,6 +42,9 @@ typedef struct hk_lane_op {
 
 #define HK_INLINE static inline __attribute__((always_inline))
 #define HK_UNUSED __attribute__((unused))
+
+#define HK_PRAGMA(text) _Pragma(#text)
+#define HK_UNROLL(times) HK_PRAGMA(GCC unroll times)
 
 #ifdef __clang__
 #define HK_INDEPENDENT

@@ -5,8 +5,6 @@
 
 #include "cpu/exec/decoder.h"
 
-enum { CACHE_LINE = 64, WIDEST_ACCESS = 16 };
-
 static hk_variant best_variant(void) {
     const char *wanted = getenv("HOTKILN_CPU_SIMD");
     if (wanted && strcmp(wanted, "0") == 0) return HK_PORTABLE;
@@ -143,7 +141,7 @@ static hk_status finish(hk_linker *linker) {
          function++)
         function->frame_bytes =
             (uint32_t)hk_round_up(function->local_bytes, linker->local_alignment);
-    code->constants = aligned_alloc(CACHE_LINE, linker->constant_bytes + HK_NARROW_BYTES);
+    code->constants = aligned_alloc(HK_CACHE_LINE, linker->constant_bytes + HK_NARROW_BYTES);
     if (!code->constants) return hk_fail_host_memory();
     memcpy(code->constants, linker->constants, linker->constant_bytes);
     return HK_OK;
@@ -167,7 +165,7 @@ static hk_status load(const char *const *texts, size_t count, hk_cpu_code **code
     hk_linker linker = {.code = calloc(1, sizeof(hk_cpu_code)),
                         .unit_count = count + 1,
                         .next_definition = &linker.definitions,
-                        .local_alignment = WIDEST_ACCESS};
+                        .local_alignment = HK_WIDEST_ACCESS};
     *code = NULL;
     linker.units = hk_arena_alloc(&linker.arena, linker.unit_count, sizeof *linker.units);
     HK_REQUIRE_MEMORY(linker.code && linker.units);

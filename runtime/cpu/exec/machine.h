@@ -188,6 +188,10 @@ static inline bool hk_locate(hk_warp *warp, const hk_op *op, uint32_t lanes, uin
                                             pointers);
 }
 
+/* Does a full warp's load or store of one 4- or 8-byte element in global memory, if the elements
+ * lie in a row. Otherwise it gives false, and has done nothing. */
+bool hk_move_run(const hk_warp *warp, const hk_op *op, uint32_t size);
+
 /* Shared, local and parameter addresses have 32 bits. */
 static inline bool hk_space_is_wide(hk_ptx_space space) { return space < HK_PTX_SHARED; }
 

@@ -1,7 +1,7 @@
 /* Matrix products. Products are summed in f32 and then added to C, which is exact for integers. */
 #include "cpu/exec/matrix.h"
 
-enum { TILE_ELEMENTS = HK_TILE * HK_TILE, MOST_ROW_TILES = 4, LONGEST_CHUNK = 128 };
+enum { TILE_ELEMENTS = HK_TILE * HK_TILE, MOST_ROW_TILES = 4 };
 
 typedef float tile_row __attribute__((vector_size(HK_TILE * sizeof(float))));
 
@@ -10,66 +10,64 @@ typedef union sums {
     float elements[TILE_ELEMENTS];
 } sums;
 
-HK_INLINE float small_element(const hk_product *product, hk_ptx_type type, const uint8_t *bytes,
-                              uint32_t index) {
-    if (type == HK_PTX_B1) {
-        const int bit = bytes[index / 8] >> index % 8 & 1;
-        return (float)(product->count_differences ? 2 * bit - 1 : bit);
-    }
-    const int sign = type == HK_PTX_S4 ? 8 : 0;
-    return (float)(((bytes[index / 2] >> index % 2 * 4 & 15) ^ sign) - sign);
+typedef union plane {
+    tile_row rows[HK_ROW_WORDS];
+    float elements[HK_WARP];
+} plane;
+
+/* The element of a register's word that starts at a bit. With .xor.popc, bits are -1 and 1. */
+HK_INLINE float element(const hk_product *product, hk_ptx_type type, uint32_t word, uint32_t shift,
+                        uint32_t bits) {
+    if (bits == 32) return hk_bits_float(word & ~UINT32_C(0x1FFF));
+    if (bits == 16)
+        return type == HK_PTX_F16 ? hk_half_float(word >> shift)
+                                  : hk_bits_float(word >> shift << 16);
+    const int32_t value = (int32_t)(word >> shift & ((1U << bits) - 1));
+    const int32_t sign = hk_type_is_signed(type) << (bits - 1);
+    if (bits == 1)
+        return (float)(value * (1 + product->count_differences) - product->count_differences);
+    return (float)((value ^ sign) - sign);
 }
 
-HK_INLINE void unpack(const hk_product *product, hk_ptx_type type, const hk_lanes *tile,
-                      float *restrict to, uint32_t chunk) {
-    const uint32_t count = HK_TILE * chunk;
-    const uint8_t *bytes = (const uint8_t *)tile;
-    uint16_t halves[TILE_ELEMENTS];
-    if (chunk == 4) {
-        for (uint32_t i = 0; i < count; i++)
-            to[i] = hk_bits_float(tile->u32[i] & ~UINT32_C(0x1FFF));
-    } else if (chunk == 8) {
-        memcpy(halves, tile, sizeof halves);
-        if (type == HK_PTX_F16)
-            for (uint32_t i = 0; i < count; i++) to[i] = hk_half_float(halves[i]);
-        else
-            for (uint32_t i = 0; i < count; i++) to[i] = hk_bits_float((uint32_t)halves[i] << 16);
-    } else if (chunk == 16) {
-        const int sign = type == HK_PTX_S8 ? 128 : 0;
-        for (uint32_t i = 0; i < count; i++) to[i] = (float)((bytes[i] ^ sign) - sign);
-    } else {
-        for (uint32_t i = 0; i < count; i++) to[i] = small_element(product, type, bytes, i);
-    }
+/* Plane i gets element i of each word. */
+HK_INLINE void unpack(const hk_product *product, hk_ptx_type type, const uint32_t *words,
+                      plane *restrict planes, uint32_t bits) {
+    for (uint32_t i = 0; i < 32 / bits; i++)
+        for (size_t lane = 0; lane < HK_WARP; lane++)
+            planes[i].elements[lane] = element(product, type, words[lane], i * bits, bits);
 }
 
-HK_INLINE void accumulate(sums *total, const float *a, const tile_row *b, uint32_t chunk) {
+HK_INLINE void accumulate(sums *total, const plane *a, const plane *b, uint32_t plane_count) {
     tile_row rows[HK_TILE];
-    _Pragma("GCC unroll 8") for (uint32_t row = 0; row < HK_TILE; row++) rows[row] =
-        total->rows[row];
-    _Pragma("GCC unroll 1") for (uint32_t k = 0; k < chunk; k++) {
-        _Pragma("GCC unroll 8") for (uint32_t row = 0; row < HK_TILE; row++) rows[row] +=
-            a[row * chunk + k] * b[k];
+    HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) rows[row] = total->rows[row];
+    HK_UNROLL(1) for (size_t i = 0; i < plane_count; i++) {
+        HK_UNROLL(1) for (size_t word = 0; word < HK_ROW_WORDS; word++) {
+            HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) {
+                rows[row] += a[i].elements[row * HK_ROW_WORDS + word] * b[i].rows[word];
+            }
+        }
     }
-    _Pragma("GCC unroll 8") for (uint32_t row = 0; row < HK_TILE; row++) total->rows[row] =
-        rows[row];
+    HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) total->rows[row] = rows[row];
 }
 
-HK_INLINE void sum_products(const hk_warp *warp, const hk_op *op, sums *totals, uint32_t chunk) {
+/* B's words are transposed first, so that a vector holds one k of all 8 columns. */
+HK_INLINE void sum_products(const hk_warp *warp, const hk_op *op, sums *totals, uint32_t bits,
+                            hk_ptx_type a_type, hk_ptx_type b_type) {
     const hk_product *product = op->details;
     const uint32_t row_tiles = product->shape.m / HK_TILE;
-    const uint32_t chunks = product->shape.k / chunk;
-    float tile[HK_TILE * LONGEST_CHUNK];
-    tile_row b[LONGEST_CHUNK];
-    for (uint32_t i = 0; i < row_tiles; i++)
-        for (uint32_t row = 0; row < HK_TILE; row++) totals[i].rows[row] = (tile_row){0};
+    const uint32_t chunks = product->shape.k * bits / (32 * HK_ROW_WORDS);
+    plane a[32], b[32];
     for (uint32_t step = 0; step < chunks; step++) {
-        unpack(product, product->b, hk_input(warp, op, chunks * row_tiles + step), tile, chunk);
-        for (uint32_t k = 0; k < chunk; k++)
-            for (uint32_t column = 0; column < HK_TILE; column++)
-                b[k][column] = tile[column * chunk + k];
+        const uint32_t *words = hk_input(warp, op, chunks * row_tiles + step)->u32;
+        uint32_t transposed[HK_WARP];
+        HK_UNROLL(1) for (size_t column = 0; column < HK_TILE; column++) {
+            for (size_t word = 0; word < HK_ROW_WORDS; word++)
+                transposed[word * HK_TILE + column] = words[column * HK_ROW_WORDS + word];
+        }
+        unpack(product, b_type, transposed, b, bits);
         for (uint32_t i = 0; i < row_tiles; i++) {
-            unpack(product, product->a, hk_input(warp, op, step * row_tiles + i), tile, chunk);
-            accumulate(&totals[i], tile, b, chunk);
+            unpack(product, a_type, hk_input(warp, op, step * row_tiles + i)->u32, a, bits);
+            accumulate(&totals[i], a, b, 32 / bits);
         }
     }
 }
@@ -117,11 +115,17 @@ HK_INLINE bool multiply(hk_warp *warp, const hk_op *op) {
     const hk_product *product = op->details;
     const uint32_t row_tiles = product->shape.m / HK_TILE;
     sums totals[MOST_ROW_TILES];
-    switch (op->mode) {
-    case 4: sum_products(warp, op, totals, 4); break;
-    case 8: sum_products(warp, op, totals, 8); break;
-    case 16: sum_products(warp, op, totals, 16); break;
-    default: sum_products(warp, op, totals, op->mode);
+    HK_UNROLL(4) for (size_t i = 0; i < MOST_ROW_TILES; i++) {
+        HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) totals[i].rows[row] = (tile_row){0};
+    }
+    switch (product->a) {
+    case HK_PTX_F16: sum_products(warp, op, totals, 16, HK_PTX_F16, HK_PTX_F16); break;
+    case HK_PTX_BF16: sum_products(warp, op, totals, 16, HK_PTX_BF16, HK_PTX_BF16); break;
+    case HK_PTX_TF32: sum_products(warp, op, totals, 32, HK_PTX_TF32, HK_PTX_TF32); break;
+    case HK_PTX_B1: sum_products(warp, op, totals, 1, HK_PTX_B1, HK_PTX_B1); break;
+    case HK_PTX_S4:
+    case HK_PTX_U4: sum_products(warp, op, totals, 4, product->a, product->b); break;
+    default: sum_products(warp, op, totals, 8, product->a, product->b);
     }
     uint32_t d[MOST_ROW_TILES][2][HK_WARP];
     const uint32_t c_count = hk_tile_registers(product->c), d_count = hk_tile_registers(product->d);
@@ -232,7 +236,7 @@ void hk_decode_product(hk_decoder *decoder, hk_product product, bool padded) {
         hk_op *op = hk_emit_action(decoder, wide ? multiply_doubles : action, slots, d_count,
                                    (uint32_t)(end - slots) - d_count);
         op->kind = HK_OP_WHOLE_WARP;
-        op->mode = hk_chunk_elements(product.a);
+
         op->details = kept;
     }
     hk_write_fragment(decoder, d, column_tiles * d_count);
@@ -266,8 +270,8 @@ static void decode_mma(hk_decoder *decoder) {
         return;
     }
     product.shape = hk_take_shape(decoder, forms, product.a);
-    if (hk_take_one(decoder, "row col") != 0 || hk_take_one(decoder, "row col") != 1)
-        hk_refuse(decoder, "the layout must be .row.col");
+    const bool a_by_rows = hk_take_one(decoder, "row col") == 0;
+    if (!a_by_rows || !hk_take(decoder, "col")) hk_refuse(decoder, "the layout must be .row.col");
     hk_decode_product(decoder, product, false);
 }
 

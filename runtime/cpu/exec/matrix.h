@@ -7,7 +7,7 @@
 
 #include "cpu/exec/decoder.h"
 
-enum { HK_TILE = 8, HK_MOST_FRAGMENT = 8 };
+enum { HK_TILE = 8, HK_ROW_WORDS = 4, HK_MOST_FRAGMENT = 8 };
 
 typedef struct hk_shape {
     uint32_t m, n, k;

@@ -1,19 +1,26 @@
-/* Loads, stores and fences. Each element moves as one relaxed atomic, since blocks on other host
+/* Loads, stores and fences. No element is ever moved in parts, since blocks on other host
  * threads may touch the same bytes. */
 #include "cpu/exec/decoder.h"
 
-enum { MOST_ELEMENTS = 4, WIDEST_ACCESS = 16 };
+enum { MOST_ELEMENTS = 4 };
 
 #define FOR_LANES(lanes, statement)                                                                \
     if ((lanes) == HK_ALL_LANES) {                                                                 \
-        _Pragma("GCC unroll 8") for (uint32_t lane = 0; lane < HK_WARP; lane++) { statement; }     \
+        HK_UNROLL(8) for (uint32_t lane = 0; lane < HK_WARP; lane++) { statement; }                \
     } else {                                                                                       \
         HK_EACH_LANE(lane, lanes) { statement; }                                                   \
     }
 
+HK_INLINE bool moved_in_one_piece(const hk_warp *warp, const hk_op *op, uint32_t lanes,
+                                  uint32_t size) {
+    return size >= 4 && lanes == HK_ALL_LANES && op->outputs + op->inputs == 2 &&
+           hk_space_is_wide(op->space) && hk_move_run(warp, op, size);
+}
+
 #define DEFINE_LOAD(name, Element, member)                                                         \
     static bool name(hk_warp *warp, const hk_op *op, uint32_t lanes) {                             \
         typedef Element element;                                                                   \
+        if (moved_in_one_piece(warp, op, lanes, sizeof(element))) return true;                     \
         char *from[HK_WARP];                                                                       \
         if (!hk_locate(warp, op, lanes, op->outputs * sizeof(element), HK_READ, from))             \
             return false;                                                                          \
@@ -28,6 +35,7 @@ enum { MOST_ELEMENTS = 4, WIDEST_ACCESS = 16 };
 #define DEFINE_STORE(name, Element, member)                                                        \
     static bool name(hk_warp *warp, const hk_op *op, uint32_t lanes) {                             \
         typedef Element element;                                                                   \
+        if (moved_in_one_piece(warp, op, lanes, sizeof(element))) return true;                     \
         char *to[HK_WARP];                                                                         \
         const uint32_t count = op->inputs - 1U;                                                    \
         if (!hk_locate(warp, op, lanes, count * sizeof(element), HK_WRITE, to)) return false;      \
@@ -82,7 +90,7 @@ static uint32_t element_bytes(const hk_decoder *decoder) {
 
 static uint32_t take_vector(hk_decoder *decoder) {
     const uint32_t count = 1U << (hk_take_any(decoder, "v2 v4") + 1);
-    if (count * element_bytes(decoder) > WIDEST_ACCESS)
+    if (count * element_bytes(decoder) > HK_WIDEST_ACCESS)
         hk_refuse(decoder, "an access has at most 16 bytes");
     return count;
 }

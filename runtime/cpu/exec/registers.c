@@ -188,8 +188,10 @@ hk_status hk_allocate_registers(hk_op *ops, hk_function *function, uint32_t regi
     lists *all[] = {&self.predecessors, &self.writes, &self.reads,
                     &self.births,       &self.deaths, &self.free_slots};
     const size_t keys = (size_t)HK_MAX(self.op_count, register_count) + 2;
-    for (size_t i = 0; i < HK_COUNT(all); i++)
-        HK_REQUIRE_MEMORY(all[i]->heads = hk_arena_alloc(&arena, keys, sizeof(uint32_t)));
+    for (size_t i = 0; i < HK_COUNT(all); i++) {
+        all[i]->heads = hk_arena_alloc(&arena, keys, sizeof(uint32_t));
+        HK_REQUIRE_MEMORY(all[i]->heads);
+    }
     self.span_of = hk_arena_alloc(&arena, keys, sizeof *self.span_of);
     self.spans = hk_arena_alloc(&arena, self.op_count, sizeof *self.spans);
     self.stack = hk_arena_alloc(&arena, self.op_count, sizeof *self.stack);

@@ -30,18 +30,28 @@ void hk_set_lanes(hk_lanes *to, const void *narrow_values, uint32_t lanes) {
         HK_EACH_LANE(lane, lanes) to->u32[lane] = values[lane];
 }
 
+HK_INLINE void fill_all(hk_lanes *to, uint64_t value, bool wide) {
+    if (wide)
+        for (int lane = 0; lane < HK_WARP; lane++) to->u64[lane] = value;
+    else
+        for (int lane = 0; lane < HK_WARP; lane++) to->u32[lane] = (uint32_t)value;
+}
+
+HK_FOR_AVX2 static void fill_all_avx2(hk_lanes *to, uint64_t value, bool wide) {
+    fill_all(to, value, wide);
+}
+
 void hk_fill_lanes(const hk_warp *warp, hk_slot slot, uint64_t value, uint32_t lanes) {
     hk_lanes *to = hk_register(warp, slot);
-    if (slot & HK_SLOT_WIDE) {
-        if (lanes == warp->live)
-            for (int lane = 0; lane < HK_WARP; lane++) to->u64[lane] = value;
-        else
-            HK_EACH_LANE(lane, lanes) to->u64[lane] = value;
-    } else if (lanes == warp->live) {
-        for (int lane = 0; lane < HK_WARP; lane++) to->u32[lane] = (uint32_t)value;
-    } else {
+    const bool wide = slot & HK_SLOT_WIDE;
+    if (lanes == warp->live && warp->code->variant == HK_AVX2)
+        fill_all_avx2(to, value, wide);
+    else if (lanes == warp->live)
+        fill_all(to, value, wide);
+    else if (wide)
+        HK_EACH_LANE(lane, lanes) to->u64[lane] = value;
+    else
         HK_EACH_LANE(lane, lanes) to->u32[lane] = (uint32_t)value;
-    }
 }
 
 void hk_warp_start(hk_warp *warp, uint32_t lanes) {

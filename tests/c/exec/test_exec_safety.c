@@ -45,6 +45,11 @@ static void stray_accesses_fault_in_every_space(void) {
     }
     faults(".shared .align 16 .u32 s[4]; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [s+16];",
            32, "shared memory");
+    faults("again: st.global.u32 [own], 1; add.u64 own, own, 4; bra again;", 32,
+           "thread (31, 0, 0)");
+    faults("again: ld.global.u32 r0, [own]; setp.eq.u32 p0, t, 9; @p0 add.u64 own, own, 4096; bra "
+           "again;",
+           32, "thread (9, 0, 0)");
     faults("wmma.store.d.sync.aligned.row.m8n8k4.f64 [base], {d0, d1}, 1000;", 32,
            "out-of-bounds write");
 }
