@@ -131,7 +131,7 @@ static bool at_name(const hk_parser *parser) {
 static void keep_items(hk_parser *parser, hk_ptx_operand *group, const hk_ptx_operand *items,
                        size_t count) {
     if (!items) return;
-group->items = hk_parser_alloc(parser, count, sizeof *items);
+    group->items = hk_parser_alloc(parser, count, sizeof *items);
     if (!group->items) return;
     memcpy(group->items, items, count * sizeof *items);
     group->count = (uint32_t)count;

@@ -44,7 +44,7 @@ extern const hk_opcode hk_integer_opcodes[], hk_bit_opcodes[], hk_video_opcodes[
     hk_float_opcodes[], hk_compare_opcodes[], hk_convert_opcodes[], hk_move_opcodes[],
     hk_memory_opcodes[], hk_atomic_opcodes[], hk_control_opcodes[], hk_collective_opcodes[],
     hk_matrix_opcodes[], hk_fragment_opcodes[], hk_async_copy_opcodes[], hk_mbarrier_opcodes[],
-    hk_library_opcodes[];
+    hk_alloca_opcodes[], hk_library_opcodes[];
 
 /* Number 0 is no register's, so that slot 0 can mean none. */
 enum { HK_FIRST_REGISTER = 1 };
@@ -56,7 +56,8 @@ struct hk_decoder {
     hk_unit *unit;
     const hk_ptx_function *source;
     hk_function *function;
-    uint32_t register_count; /* the function's own, the carry flag, then temporaries */
+    uint32_t register_count; /* the function's own, these two, then temporaries */
+    hk_slot room_taken;      /* by alloca */
     hk_slot carry;
     hk_slot zero;
     hk_site site;
@@ -166,6 +167,9 @@ void hk_emit_branch(hk_decoder *decoder, uint32_t statement, bool wanted);
  */
 hk_slot hk_emit_collective(hk_decoder *decoder, hk_collective *collective, uint32_t members_operand,
                            hk_sources sources);
+
+/* alloca.c: comes before a function's first op. */
+void hk_prepare_alloca(hk_decoder *decoder);
 
 /* order.c */
 hk_status hk_order_statements(const hk_ptx_function *function, const hk_ptx_statement **order);

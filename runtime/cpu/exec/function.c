@@ -9,7 +9,8 @@ static const hk_opcode *const tables[] = {
     hk_move_opcodes,     hk_integer_opcodes,    hk_bit_opcodes,      hk_float_opcodes,
     hk_compare_opcodes,  hk_convert_opcodes,    hk_memory_opcodes,   hk_atomic_opcodes,
     hk_control_opcodes,  hk_collective_opcodes, hk_video_opcodes,    hk_matrix_opcodes,
-    hk_fragment_opcodes, hk_async_copy_opcodes, hk_mbarrier_opcodes, hk_library_opcodes};
+    hk_fragment_opcodes, hk_async_copy_opcodes, hk_mbarrier_opcodes, hk_alloca_opcodes,
+    hk_library_opcodes};
 
 /* The row for the instruction's name and first type, or else any row of that name. */
 static const hk_opcode *search_tables(const hk_decoder *decoder) {
@@ -113,9 +114,11 @@ hk_status hk_decode_function(hk_linker *linker, const hk_symbol *function) {
         calloc(source->statement_count + 1, sizeof(hk_ptx_statement *));
     HK_REQUIRE_MEMORY(first_ops && order);
     HK_TRY(hk_order_statements(source, order));
+    decoder.room_taken = hk_temporary(&decoder, false);
     decoder.carry = hk_temporary(&decoder, false);
     decoder.zero = hk_constant(&decoder, 0, true) & ~(hk_slot)HK_SLOT_WIDE;
     decoder.function->entry = code->op_count;
+    hk_prepare_alloca(&decoder);
     for (uint32_t i = 0; order[i]; i++) {
         const hk_ptx_statement *next = order[i];
         decoder.statement = next;

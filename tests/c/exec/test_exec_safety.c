@@ -92,6 +92,16 @@ static void the_heap_is_checked_too(void) {
     faults(CALL("free", "base"), 1, "malloc did not give");
 }
 
+static void alloca_gives_each_lane_its_own_room(void) {
+    CHECK_OK(run_body(
+        "mad.wide.u32 d0, t, 8, 8; alloca.u64 d1, d0, 8; stacksave.u64 d3; alloca.u64 d2, 16000;"
+        "stackrestore.u64 d3; alloca.u64 d2, 16000; st.local.u32 [d1], t; st.local.u32 [d2], 7;"
+        "ld.local.u32 r0, [d1]; sub.u64 d2, d2, d1; cvt.u32.u64 r1, d2; add.u32 r0, r0, r1;",
+        32));
+    CHECK_EACH(32, 9 * t + 8);
+    faults("alloca.u64 d1, 16000; alloca.u64 d2, 16000;", 1, "stack overflow");
+}
+
 static void collect(const char *text, size_t size, void *printed) {
     hk_text_append_bytes(printed, text, size);
 }
@@ -204,6 +214,7 @@ int main(void) {
     RUN(stray_control_faults);
     RUN(what_was_never_written_is_poison);
     RUN(the_heap_is_checked_too);
+    RUN(alloca_gives_each_lane_its_own_room);
     RUN(printf_trusts_nothing);
     RUN(the_unsupported_is_refused_by_name);
     RUN(texts_link_by_their_visible_names);
