@@ -35,7 +35,8 @@ typedef struct hk_lane_op {
 } hk_lane_op;
 
 #ifdef __x86_64__
-#define HK_FOR_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
+/* Every processor with AVX2 and FMA has F16C. */
+#define HK_FOR_AVX2 __attribute__((target("avx2,fma,f16c,bmi,bmi2,popcnt")))
 #else
 #define HK_FOR_AVX2
 #endif

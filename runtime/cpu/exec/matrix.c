@@ -1,6 +1,10 @@
 /* Matrix products. Products are summed in f32 and then added to C, which is exact for integers. */
 #include "cpu/exec/matrix.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 enum { TILE_ELEMENTS = HK_TILE * HK_TILE, MOST_ROW_TILES = 4 };
 
 typedef float tile_row __attribute__((vector_size(HK_TILE * sizeof(float))));
@@ -72,6 +76,53 @@ HK_INLINE void sum_products(const hk_warp *warp, const hk_op *op, sums *totals, 
     }
 }
 
+#ifdef __x86_64__
+/* One tile of B as 8 vectors, in the order in which sum_products takes k: even, then odd. */
+HK_FOR_AVX2 HK_INLINE void widen_b(const uint32_t *words, __m256 *b) {
+    __m128i columns[HK_TILE];
+    HK_UNROLL(8)
+    for (size_t i = 0; i < HK_TILE; i++) columns[i] = _mm_loadu_si128((const __m128i *)words + i);
+    HK_UNROLL(3) for (int round = 0; round < 3; round++) { /* three perfect shuffles transpose */
+        __m128i mixed[HK_TILE];
+        HK_UNROLL(4) for (size_t i = 0; i < 4; i++) {
+            mixed[2 * i] = _mm_unpacklo_epi16(columns[i], columns[i + 4]);
+            mixed[2 * i + 1] = _mm_unpackhi_epi16(columns[i], columns[i + 4]);
+        }
+        HK_UNROLL(8) for (size_t i = 0; i < HK_TILE; i++) columns[i] = mixed[i];
+    }
+    HK_UNROLL(8)
+    for (size_t i = 0; i < HK_TILE; i++) b[i] = _mm256_cvtph_ps(columns[i % 4 * 2 + i / 4]);
+}
+
+/* sum_products for f16. A product of halves is exact in f32, so fusing changes no bit. */
+HK_FOR_AVX2 static void sum_halves(const hk_warp *warp, const hk_op *op, sums *totals) {
+    const hk_product *product = op->details;
+    const uint32_t row_tiles = product->shape.m / HK_TILE, chunks = product->shape.k / HK_TILE;
+    __m256 b[2][HK_TILE];
+    sums a[2];
+    for (uint32_t step = 0; step < chunks; step++)
+        widen_b(hk_input(warp, op, chunks * row_tiles + step)->u32, b[step]);
+    for (uint32_t tile = 0; tile < row_tiles; tile++) {
+        __m256 rows[HK_TILE];
+        HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) rows[row] = _mm256_setzero_ps();
+        for (uint32_t step = 0; step < chunks; step++) {
+            const __m128i *halves = (const __m128i *)hk_input(warp, op, step * row_tiles + tile);
+            HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) {
+                a[step].rows[row] = _mm256_cvtph_ps(_mm_loadu_si128(halves + row));
+            }
+        }
+        HK_UNROLL(1) for (size_t i = 0; i < (size_t)chunks * HK_TILE; i++) {
+            const float *column = &a[i / HK_TILE].elements[i % 4 * 2 + i / 4 % 2];
+            HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) {
+                rows[row] = _mm256_fmadd_ps(_mm256_set1_ps(column[row * HK_TILE]),
+                                            b[i / HK_TILE][i % HK_TILE], rows[row]);
+            }
+        }
+        HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) totals[tile].rows[row] = rows[row];
+    }
+}
+#endif
+
 static int32_t integer_total(const hk_product *product, float sum, int32_t c) {
     /* With bits as -1 and 1, the sum is k less twice the differences. */
     const int64_t total =
@@ -110,11 +161,8 @@ HK_INLINE void add_c(const hk_product *product, const sums *total, const hk_lane
                                                                  << 16;
 }
 
-/* D = A B + C for 8 columns. D is written last, as it may be any of the others. */
-HK_INLINE bool multiply(hk_warp *warp, const hk_op *op) {
+HK_INLINE void sum_any_type(const hk_warp *warp, const hk_op *op, sums *totals) {
     const hk_product *product = op->details;
-    const uint32_t row_tiles = product->shape.m / HK_TILE;
-    sums totals[MOST_ROW_TILES];
     HK_UNROLL(4) for (size_t i = 0; i < MOST_ROW_TILES; i++) {
         HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) totals[i].rows[row] = (tile_row){0};
     }
@@ -127,6 +175,12 @@ HK_INLINE bool multiply(hk_warp *warp, const hk_op *op) {
     case HK_PTX_U4: sum_products(warp, op, totals, 4, product->a, product->b); break;
     default: sum_products(warp, op, totals, 8, product->a, product->b);
     }
+}
+
+/* D = A B + C for 8 columns. D is written last, as it may be any of the others. */
+HK_INLINE bool write_d(hk_warp *warp, const hk_op *op, const sums *totals) {
+    const hk_product *product = op->details;
+    const uint32_t row_tiles = product->shape.m / HK_TILE;
     uint32_t d[MOST_ROW_TILES][2][HK_WARP];
     const uint32_t c_count = hk_tile_registers(product->c), d_count = hk_tile_registers(product->d);
     for (uint32_t i = 0; i < row_tiles; i++) {
@@ -143,11 +197,21 @@ HK_INLINE bool multiply(hk_warp *warp, const hk_op *op) {
 }
 
 static bool multiply_portable(hk_warp *warp, const hk_op *op, HK_UNUSED uint32_t lanes) {
-    return multiply(warp, op);
+    sums totals[MOST_ROW_TILES];
+    sum_any_type(warp, op, totals);
+    return write_d(warp, op, totals);
 }
 
 HK_FOR_AVX2 static bool multiply_avx2(hk_warp *warp, const hk_op *op, HK_UNUSED uint32_t lanes) {
-    return multiply(warp, op);
+    sums totals[MOST_ROW_TILES];
+#ifdef __x86_64__
+    if (((const hk_product *)op->details)->a == HK_PTX_F16) {
+        sum_halves(warp, op, totals);
+        return write_d(warp, op, totals);
+    }
+#endif
+    sum_any_type(warp, op, totals);
+    return write_d(warp, op, totals);
 }
 
 /* m8n8k4, as a chain of fused multiply-adds. */

@@ -58,6 +58,41 @@ DEFINE_STORE(store16, uint16_t, u32)
 DEFINE_STORE(store32, uint32_t, u32)
 DEFINE_STORE(store64, uint64_t, u64)
 
+/* A full warp's 16-byte accesses, each in one move, and a transposition on the side. */
+static bool load_four(hk_warp *warp, const hk_op *op, uint32_t lanes) {
+    char *from[HK_WARP];
+    uint32_t rows[HK_WARP][4];
+    if (lanes != HK_ALL_LANES) return load32(warp, op, lanes);
+    if (!hk_locate(warp, op, lanes, sizeof *rows, HK_READ, from)) return false;
+    HK_UNROLL(8)
+    for (int lane = 0; lane < HK_WARP; lane++) memcpy(rows[lane], from[lane], sizeof *rows);
+    uint32_t *to[4];
+    for (uint32_t i = 0; i < 4; i++) to[i] = hk_output(warp, op, i)->u32;
+    HK_INDEPENDENT for (int lane = 0; lane < HK_WARP; lane++) {
+        for (int i = 0; i < 4; i++) to[i][lane] = rows[lane][i];
+    }
+    return true;
+}
+
+static bool store_four(hk_warp *warp, const hk_op *op, uint32_t lanes) {
+    char *to[HK_WARP];
+    uint32_t rows[HK_WARP][4];
+    if (lanes != HK_ALL_LANES) return store32(warp, op, lanes);
+    if (!hk_locate(warp, op, lanes, sizeof *rows, HK_WRITE, to)) return false;
+    const uint32_t *from[4];
+    for (uint32_t i = 0; i < 4; i++) from[i] = hk_input(warp, op, i + 1)->u32;
+    HK_UNROLL(1) for (int lane = 0; lane < HK_WARP; lane++) {
+        for (int i = 0; i < 4; i++) rows[lane][i] = from[i][lane];
+    }
+    HK_UNROLL(8)
+    for (int lane = 0; lane < HK_WARP; lane++) memcpy(to[lane], rows[lane], sizeof *rows);
+    return true;
+}
+
+static bool is_four_words(const hk_decoder *decoder, uint32_t count) {
+    return count == 4 && hk_ptx_type_bits(decoder->type) == 32;
+}
+
 /* For an offset that the decoder has checked. */
 static bool query_parameter(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     const char *parameter = hk_grid_of(warp)->parameters + op->offset;
@@ -134,8 +169,9 @@ static void decode_load(hk_decoder *decoder) {
     for (uint32_t i = 0; i < count; i++)
         slots[i] =
             hk_destination(decoder, hk_item(decoder, results, i, count), hk_type_is_wide(type));
-    hk_emit_access(decoder, loads[hk_type_is_signed(type)][__builtin_ctz(element_bytes(decoder))],
-                   address, slots, count, 1);
+    hk_action *load = loads[hk_type_is_signed(type)][__builtin_ctz(element_bytes(decoder))];
+    hk_emit_access(decoder, is_four_words(decoder, count) ? load_four : load, address, slots, count,
+                   1);
     for (uint32_t i = 0; i < count; i++)
         hk_write(decoder, hk_item(decoder, results, i, count), slots[i], type);
     if (order == ACQUIRE) hk_emit_action(decoder, fence, NULL, 0, 0);
@@ -161,7 +197,8 @@ static void decode_store(hk_decoder *decoder) {
         const hk_ptx_operand *value = hk_item(decoder, hk_operand(decoder, 1), i, count);
         slots[i + 1] = hk_read(decoder, value, decoder->type);
     }
-    hk_emit_access(decoder, stores[__builtin_ctz(element_bytes(decoder))], address, slots, 0,
+    hk_action *store = stores[__builtin_ctz(element_bytes(decoder))];
+    hk_emit_access(decoder, is_four_words(decoder, count) ? store_four : store, address, slots, 0,
                    count + 1);
 }
 
