@@ -16,13 +16,13 @@ def examples(page):
 
 
 def run(page, blocks):
-    assert len(blocks) > 1
+    assert blocks
     names = {}
     for block in blocks:
         exec(compile(block, DOCS / page, "exec"), names)
 
 
-@pytest.mark.parametrize("page", ["kernels.md", "python.md"])
+@pytest.mark.parametrize("page", ["../README.md", "kernels.md", "python.md", "knn.md"])
 def test_examples(page):
     run(page, [block for block in examples(page) if "import torch" not in block])
 
