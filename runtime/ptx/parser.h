@@ -22,6 +22,7 @@ typedef struct hk_parser {
     hk_map words;     /* one copy of each name */
     hk_map locations; /* the latest .loc at each file, line and column */
     hk_text scratch;
+    uint64_t initial_bytes;
 
     /* Within a function: */
     hk_ptx_function *function;

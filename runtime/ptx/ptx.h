@@ -14,6 +14,7 @@ enum {
     HK_PTX_MAX_MODIFIERS = 16,      /* of an instruction */
     HK_PTX_MAX_REGISTERS = 1 << 22, /* of a function */
     HK_PTX_MAX_VARIABLE_BYTES = 1 << 30,
+    HK_PTX_MAX_INITIAL_BYTES = 256 << 20, /* of all initialisers, with the gaps in them */
     HK_PTX_MAX_ALIGNMENT = 1 << 16
 };
 

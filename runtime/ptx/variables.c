@@ -129,6 +129,8 @@ static void parse_values(hk_parser *parser, hk_ptx_variable *variable, const sha
     for (bool more = !hk_parser_at(parser, "}"); more; more = hk_parser_accept(parser, ",")) {
         if (used + stride > room)
             hk_parser_fail(parser, "`%s` has too many values", variable->name);
+        if (parser->initial_bytes + start + used >= HK_PTX_MAX_INITIAL_BYTES)
+            hk_parser_fail(parser, "initialisers are past the limit of 256 MiB");
         if (parser->status != HK_OK) return;
         pad_to(parser, start + used);
         parse_values(parser, variable, array, dimension + 1);
@@ -147,6 +149,7 @@ static void parse_initialiser(hk_parser *parser, hk_ptx_variable *variable, cons
     unsigned char *bytes = hk_parser_alloc(parser, parser->scratch.size, 1);
     if (!bytes) return;
     memcpy(bytes, hk_text_string(&parser->scratch), parser->scratch.size);
+    parser->initial_bytes += parser->scratch.size;
     variable->initial = bytes;
     variable->initial_size = parser->scratch.size;
 }

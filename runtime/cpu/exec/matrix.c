@@ -111,11 +111,13 @@ HK_FOR_AVX2 static void sum_halves(const hk_warp *warp, const hk_op *op, sums *t
                 a[step].rows[row] = _mm256_cvtph_ps(_mm_loadu_si128(halves + row));
             }
         }
-        HK_UNROLL(1) for (size_t i = 0; i < (size_t)chunks * HK_TILE; i++) {
-            const float *column = &a[i / HK_TILE].elements[i % 4 * 2 + i / 4 % 2];
-            HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) {
-                rows[row] = _mm256_fmadd_ps(_mm256_set1_ps(column[row * HK_TILE]),
-                                            b[i / HK_TILE][i % HK_TILE], rows[row]);
+        HK_UNROLL(1) for (size_t half = 0; half < (size_t)chunks * 2; half++) {
+            const float *columns = &a[half / 2].elements[half % 2];
+            const __m256 *factors = &b[half / 2][half % 2 * HK_ROW_WORDS];
+            HK_UNROLL(32) for (size_t i = 0; i < HK_WARP; i++) {
+                const size_t word = i / HK_TILE, row = i % HK_TILE;
+                rows[row] = _mm256_fmadd_ps(_mm256_set1_ps(columns[row * HK_TILE + 2 * word]),
+                                            factors[word], rows[row]);
             }
         }
         HK_UNROLL(8) for (size_t row = 0; row < HK_TILE; row++) totals[tile].rows[row] = rows[row];

@@ -5,6 +5,10 @@
 #include "cpu/exec/floats.h"
 #include "exec/run_ptx.h"
 
+#define NEXT_RANDOM(name)                                                                          \
+    "mad.lo.u32 r8, r8, 1664525, 1013904223; shr.u32 " name ", r8, 15; xor.b32 " name ", " name    \
+    ", r8;"
+
 /* Worked out from the definitions in the PTX manual. */
 static const struct {
     const char *body;
@@ -69,6 +73,53 @@ static void both_variants_follow_the_manual(void) {
     CHECK(unsetenv("HOTKILN_CPU_SIMD") == 0);
 }
 
+/* Leaves in `out` a digest of what an instruction makes of r1 to r7, over many random operands. */
+static void digest(const char *instruction, uint32_t mask) {
+    char *body = hk_format(
+        "mad.lo.u32 r8, t, 0x9E3779B9, 1; mov.u32 r0, 0; mov.u32 r9, 0; again:" NEXT_RANDOM("r1")
+            NEXT_RANDOM("r2") NEXT_RANDOM("r3") NEXT_RANDOM("r4") NEXT_RANDOM("r5")
+                NEXT_RANDOM("r6")
+                    NEXT_RANDOM("r7") "and.b32 r1, r1, %u; and.b32 r2, r2, %u; and.b32 r3, r3, %u; "
+                                      "mov.b64 d1, {r1, r2}; mov.b64 d2, {r3, r4};"
+                                      "%s; mad.lo.u32 r0, r0, 31, r4; xor.b32 r0, r0, r7;"
+                                      "add.u32 r9, r9, 1; setp.lt.u32 p0, r9, 200; @p0 bra again;",
+        mask, mask, mask, instruction);
+    CHECK(body);
+    CHECK_OK(run_body(body, 32));
+    free(body);
+}
+
+static void the_variants_agree_on_random_operands(void) {
+    static const char *const instructions[] = {
+        "fma.rm.ftz.f32 r4, r1, r2, r3",
+        "min.f32 r4, r1, r2",
+        "fma.rn.f16x2 r4, r1, r2, r3",
+        "fma.rn.bf16x2 r4, r1, r2, r3",
+        "cvt.rni.s32.f32 r4, r1",
+        "cvt.rp.f32.s32 r4, r1",
+        "cvt.rz.f32.f64 r4, d1",
+        "prmt.b32 r4, r1, r2, r3",
+        "fma.rp.f64 d1, d1, d2, d1; mov.b64 {r4, r7}, d1",
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {r4, r5, r6, r7}, {r1, r2}, {r3}, {t, t, "
+        "t, t}",
+        "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {r4, r5, r6, r7}, {r1, r2, r3, r1}, "
+        "{r2, r3}, {r4, r5, r6, r7}",
+        "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 {r4, r5, r6, r7}, {r1, r2}, {r3}, {r4, "
+        "r5, r6, r7}",
+        "mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32 {r4, r5, r6, r7}, {r1, r2}, {r3}, {r4, "
+        "r5, r6, r7}"};
+    static const uint32_t masks[] = {UINT32_MAX, 0xBFFFBFFF}; /* the second keeps halves finite */
+    for (size_t i = 0; i < HK_COUNT(instructions) * HK_COUNT(masks); i++) {
+        uint32_t best[32];
+        digest(instructions[i / 2], masks[i % 2]);
+        memcpy(best, out, sizeof best);
+        CHECK(setenv("HOTKILN_CPU_SIMD", "0", 1) == 0);
+        digest(instructions[i / 2], masks[i % 2]);
+        CHECK(unsetenv("HOTKILN_CPU_SIMD") == 0);
+        CHECK_EACH(32, best[t]);
+    }
+}
+
 static void the_hosts_rounding_mode_is_neither_used_nor_changed(void) {
     CHECK(fesetround(FE_UPWARD) == 0 && feclearexcept(FE_ALL_EXCEPT) == 0);
     check_cases();
@@ -103,6 +154,7 @@ static void every_half_and_every_midpoint_rounds_right(void) {
 
 int main(void) {
     RUN(both_variants_follow_the_manual);
+    RUN(the_variants_agree_on_random_operands);
     RUN(the_hosts_rounding_mode_is_neither_used_nor_changed);
     RUN(every_half_and_every_midpoint_rounds_right);
     return 0;

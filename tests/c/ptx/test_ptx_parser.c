@@ -174,6 +174,7 @@ static void limits_hold_exactly(void) {
                 "64 KiB");
     refused(KERNEL(".reg .b32 a<4194304>; .reg .b32 b;"), "registers are past the limit");
     refused(HEADER ".global .u64 a[1073741824][1073741824];", "1 GiB");
+    refused(HEADER ".global .u8 a[2][268435456] = {{1}, {2}};", "initialisers are past the limit");
     CHECK_FAILS(hk_ptx_parse("", (size_t)HK_PTX_MAX_TEXT_BYTES + 1, &module), HK_ERROR_COMPILE,
                 "256 MiB");
 }
