@@ -11,4 +11,8 @@ void hk_jit_unlock(void);
 void hk_nvrtc_enter(void);
 void hk_nvrtc_leave(void);
 
+/* Waits until no thread is inside NVRTC, and keeps the other threads out for good. For a process
+ * that is about to exit with threads running, which would crash in NVRTC's destroyed globals. */
+void hk_nvrtc_close(void);
+
 #endif

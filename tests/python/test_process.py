@@ -166,6 +166,22 @@ def test_exit_with_everything_alive_is_silent(run_python):
     assert (result.stdout, result.stderr) == ("", "")
 
 
+def test_exit_while_a_daemon_thread_compiles_is_silent(run_python):
+    code = """
+    import ctypes, os, threading, time, hotkiln as hk
+    os.environ["HOTKILN_CACHE_SIZE"] = "0"
+    libc = ctypes.CDLL(None)
+    # Registered before NVRTC loads, so the process lingers after NVRTC's destructors have run.
+    libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(300_000), None)
+    hk.Module("")
+    slow = "".join(f"__global__ void k{i}(float *x) {{ *x = sinf(*x); }}" for i in range(100))
+    threading.Thread(target=hk.Module, args=[slow], daemon=True).start()
+    time.sleep(0.05)
+    """
+    result = run_python(code)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
+
+
 def test_a_fault_on_the_cpu_device_says_where(tmp_path):
     path = tmp_path / "stray.cu"
     path.write_text(STRAY_WRITE)

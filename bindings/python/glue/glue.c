@@ -1,5 +1,6 @@
 #include "methods.h"
 
+#include "driver/locks.h"
 #include "glue.h"
 
 bool hk_python_attach(void) {
@@ -9,6 +10,8 @@ bool hk_python_attach(void) {
         module && hk_python_add_callbacks(module) == 0 && hk_python_add_exchange(module) == 0;
     Py_XDECREF(module);
     if (!attached) PyErr_WriteUnraisable(NULL);
+    /* Python exits without joining its daemon threads. */
+    (void)Py_AtExit(hk_nvrtc_close);
     PyGILState_Release(gil);
     return attached;
 }
