@@ -7,14 +7,21 @@
 #include "jit/layout.h"
 #include "jit/program.h"
 
+/* A header that has changed since would describe other code than the program's. */
+static bool compile_for_debugging(const hk_request *request, hk_output *output) {
+    if (hk_request_is_current(request))
+        return hk_compile(request, HK_GOAL_DEBUG, NULL, output) == HK_OK &&
+               hk_request_is_current(request);
+    return hk_request_can_replay(request) &&
+           hk_compile(request, HK_GOAL_DEBUG_REPLAY, NULL, output) == HK_OK;
+}
+
 static bool obtain_dwarf(const hk_request *request, hk_text *abbreviations, hk_text *info) {
     hk_text *const parts[] = {abbreviations, info};
     bool uses_disk = request->is_cacheable && request->uses_disk_cache;
     if (uses_disk && hk_disk_cache_get(&request->key, "types", parts, HK_COUNT(parts))) return true;
     hk_output output = {0};
-    /* A header that has changed since would describe other code than the program's. */
-    bool is_obtained = hk_compile(request, HK_GOAL_DEBUG, NULL, &output) == HK_OK &&
-                       hk_request_is_current(request);
+    bool is_obtained = compile_for_debugging(request, &output);
     if (is_obtained) {
         hk_ptx_read_section(output.ptx.data, "debug_abbrev", abbreviations);
         hk_ptx_read_section(output.ptx.data, "debug_info", info);

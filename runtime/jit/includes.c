@@ -82,6 +82,10 @@ static hk_status try_folder(scan *state, const char *folder, const char *spellin
     char *kept = hk_map_get(&state->taken, path, strlen(path));
     const char *earlier = hk_map_get(&state->meanings, spelling, strlen(spelling));
     if (earlier && earlier != kept) hk_list_add_once(&state->mixed_up, spelling);
+    if (!earlier) {
+        hk_list_add(&state->request->spellings, spelling);
+        hk_list_add(&state->request->meanings, path);
+    }
     HK_TRY(hk_map_put(&state->meanings, spelling, strlen(spelling), kept));
 done:
     return status;
@@ -200,7 +204,9 @@ hk_status hk_request_scan_includes(hk_request *request, const hk_header *headers
         free(input->alias);
         input->alias = NULL;
     }
-    HK_REQUIRE_MEMORY(!state.mixed_up.failed && !request->shadowed.failed);
+    request->is_ambiguous = state.mixed_up.count > 0;
+    HK_REQUIRE_MEMORY(!state.mixed_up.failed && !request->shadowed.failed &&
+                      !request->spellings.failed && !request->meanings.failed);
 done:
     hk_map_free(&state.named, NULL);
     hk_map_free(&state.taken, NULL);

@@ -58,15 +58,22 @@ static void add_header(arguments *call, const char *name, char *text) {
     hk_list_adopt(&call->header_texts, text);
 }
 
+/* Under its path, a file still finds those beside it. */
+static void add_alias(arguments *call, const char *spelling, const char *path) {
+    if (strcmp(spelling, path) != 0)
+        add_header(call, spelling, hk_format("#include \"%s\"\n", path));
+}
+
 static void add_headers(const hk_request *request, const hk_recipe *recipe, arguments *call) {
+    bool replays = recipe->goal == HK_GOAL_DEBUG_REPLAY;
     for (size_t i = 1; i < request->input_count; i++) {
         const hk_input *input = &request->inputs[i];
-        if (input->is_file && !input->alias) continue;
+        if (input->is_file && !input->alias && !replays) continue;
         add_header(call, input->name, strdup(input->text));
-        /* Under its path, it still finds the files beside it. */
-        if (input->alias && strcmp(input->alias, input->name) != 0)
-            add_header(call, input->alias, hk_format("#include \"%s\"\n", input->name));
+        if (input->alias && !replays) add_alias(call, input->alias, input->name);
     }
+    for (size_t i = 0; replays && i < request->spellings.count; i++)
+        add_alias(call, request->spellings.items[i], request->meanings.items[i]);
     add_header(call, DEFINITIONS, strdup(hk_text_string(&request->definitions)));
     hk_standard_add_headers(request->compiler, &request->shadowed, &recipe->own,
                             &call->header_names, &call->header_texts);
@@ -100,7 +107,7 @@ static void add_flags(const hk_request *request, hk_goal goal, hk_arch arch, arg
     add_each(flags, "-I", &request->compiler->include_dirs);
     add_each(flags, "", &request->flags);
     if (has_flag(request, "-G", "--device-debug")) return;
-    if (goal == HK_GOAL_DEBUG)
+    if (goal == HK_GOAL_DEBUG || goal == HK_GOAL_DEBUG_REPLAY)
         hk_list_add(flags, "-G");
     else if (request->target.ptx)
         hk_list_add_once(flags, "--generate-line-info");

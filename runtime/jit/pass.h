@@ -7,8 +7,9 @@
 
 typedef enum hk_goal {
     HK_GOAL_CODE,
-    HK_GOAL_TYPES, /* only what the probes tell */
-    HK_GOAL_DEBUG  /* PTX with debugging information */
+    HK_GOAL_TYPES,       /* only what the probes tell */
+    HK_GOAL_DEBUG,       /* PTX with debugging information */
+    HK_GOAL_DEBUG_REPLAY /* the same, from the request's copies of the files */
 } hk_goal;
 
 /* A kernel's symbol tells its parameters' types, unless it is extern "C" or they depend on template

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/files.h"
@@ -126,6 +127,7 @@ hk_status hk_request_make(const char *source, const hk_compile_options *options,
     HK_TRY(hk_target_read(target, &request->target));
     HK_TRY(hk_compiler_choose(&request->target, &request->compiler));
     request->uses_disk_cache = options->disk_cache;
+    request->working_folder = getcwd(NULL, 0);
     HK_TRY(add_source(request, source, options->file_name));
     HK_TRY(hk_request_read_flags(request, options->options, options->option_count));
     if (options->relocatable) hk_list_add_once(&request->flags, "--relocatable-device-code=true");
@@ -140,8 +142,16 @@ done:
     return status;
 }
 
+static bool is_in_same_folder(const hk_request *request) {
+    char *now = getcwd(NULL, 0);
+    const char *then = request->working_folder;
+    bool is_same = now && then ? strcmp(now, then) == 0 : now == then;
+    free(now);
+    return is_same;
+}
+
 bool hk_request_is_current(const hk_request *request) {
-    bool is_current = true;
+    bool is_current = !request->spellings.count || is_in_same_folder(request);
     for (size_t i = 0; is_current && i < request->input_count; i++) {
         const hk_input *input = &request->inputs[i];
         if (!input->is_file) continue;
@@ -168,6 +178,9 @@ void hk_request_free(hk_request *request) {
     hk_text_free(&request->definitions);
     hk_list_free(&request->instantiate);
     hk_list_free(&request->shadowed);
+    hk_list_free(&request->spellings);
+    hk_list_free(&request->meanings);
+    free(request->working_folder);
     hk_text_free(&request->key);
     *request = (hk_request){0};
 }

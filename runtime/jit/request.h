@@ -26,7 +26,11 @@ typedef struct hk_request {
     hk_input *inputs; /* the source comes first */
     size_t input_count;
     size_t input_capacity;
-    hk_list shadowed; /* standard headers that the user has files for */
+    hk_list shadowed;     /* standard headers that the user has files for */
+    hk_list spellings;    /* the names in an #include that mean a file */
+    hk_list meanings;     /* the path that each of those means */
+    bool is_ambiguous;    /* one of them could mean several files */
+    char *working_folder; /* which relative names start from; NULL if there is none */
     hk_text key;
     bool is_cacheable; /* false if the scan cannot tell what it includes */
     bool uses_disk_cache;
@@ -37,8 +41,13 @@ hk_status hk_request_make(const char *source, const hk_compile_options *options,
                           const hk_target *target, hk_request *request);
 void hk_request_free(hk_request *request);
 
-/* Whether the files still hold what the key says. */
+/* Whether NVRTC would still find the files, and they still hold what the key says. */
 bool hk_request_is_current(const hk_request *request);
+
+/* Whether the inputs' kept text can stand in for all of the files. */
+static inline bool hk_request_can_replay(const hk_request *request) {
+    return request->is_cacheable && !request->is_ambiguous;
+}
 
 /* The steps of hk_request_make. */
 hk_status hk_request_read_flags(hk_request *request, const char *const *options, size_t count);

@@ -217,11 +217,44 @@ static void layouts_are_flattened_and_cached_on_disk(void) {
     CHECK(describe_records() == 0);
 }
 
+static hk_program *compile_record_of_int(const char *more_source) {
+    write_file("record.h", "#pragma once\n#include \"sub/member.h\"\nstruct Record { Member a; };");
+    write_file("sub/member.h", "#include \"type.h\"");
+    write_file("sub/type.h", "typedef int Member;");
+    char source[256];
+    (void)snprintf(
+        source, sizeof source,
+        "#include \"record.h\"\n#include \"./record.h\"\n%s\n__global__ void k(Record) {}",
+        more_source);
+    return compile(source, NULL, NULL);
+}
+
+static void expect_record_of_int(hk_program *program) {
+    const hk_parameter_details *details = hk_program_describe(program, kernel_of(program, "k"));
+    CHECK(details && details->layout && details->layout->fields[0].dtype == HK_INT32);
+    hk_program_release(program);
+}
+
+static void a_layout_is_that_of_the_headers_as_they_were_compiled(void) {
+    hk_program *program = compile_record_of_int("// edited");
+    write_file("sub/type.h", "typedef float Member;");
+    expect_record_of_int(program);
+
+    program = compile_record_of_int("// removed");
+    CHECK(remove("record.h") == 0 && remove("sub/type.h") == 0);
+    expect_record_of_int(program);
+
+    program = compile_record_of_int("// in another folder");
+    write_file("sub/record.h", "#pragma once\nstruct Record { float a; };");
+    CHECK(chdir("sub") == 0);
+    expect_record_of_int(program);
+    CHECK(chdir("..") == 0);
+}
+
 static void an_edited_header_is_not_taken_to_describe_old_code(void) {
-    write_file("record.h", "struct Record { int a; };");
-    hk_program *program =
-        compile("#include \"record.h\"\n__global__ void k(Record) {}", NULL, NULL);
-    write_file("record.h", "struct Record { float a; };");
+    write_file("type.h", "// has the name of another header");
+    hk_program *program = compile_record_of_int("#include \"type.h\"");
+    write_file("sub/type.h", "typedef float Member;");
     CHECK(!hk_program_describe(program, kernel_of(program, "k")));
     hk_program_release(program);
 }
@@ -235,6 +268,7 @@ int main(void) {
     RUN(a_probe_that_fails_does_not_fail_the_compile);
     RUN(templates_resolve_dependent_types);
     RUN(names_are_as_the_source_spells_them);
+    RUN(a_layout_is_that_of_the_headers_as_they_were_compiled);
     RUN(an_edited_header_is_not_taken_to_describe_old_code);
     leave_scratch();
     return 0;
