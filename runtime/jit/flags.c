@@ -85,6 +85,23 @@ static const char *match(const flag *known, const char *option) {
     return known->form == ATTACHED_VALUE && name == known->short_name ? rest : NULL;
 }
 
+/* NULL if `option` is none of them. */
+static const flag *find_flag(const char *option, const char **value) {
+    for (size_t i = 0; i < HK_COUNT(known_flags); i++)
+        if ((*value = match(&known_flags[i], option))) return &known_flags[i];
+    return NULL;
+}
+
+/* In "-O3 -DN=4" the second flag would pass for part of the first one's value, and be lost. */
+static bool hides_a_flag(const flag *known, const char *value) {
+    if (hk_starts_with(known->short_name, "-X")) return false; /* its value is a list of flags */
+    const char *ignored = NULL;
+    for (const char *at = value; (at = strstr(at, " -")); at++)
+        if (known->action == DROP || known->action == ARCH || find_flag(at + 1, &ignored))
+            return true;
+    return false;
+}
+
 /* The device decides the architecture. A flag can only unlock its special features. */
 static void read_arch(hk_request *request, const char *value) {
     int device = request->target.sm;
@@ -149,14 +166,14 @@ hk_status hk_request_read_flags(hk_request *request, const char *const *options,
         const char *option = options[i];
         HK_REQUIRE(option[0] == '-', HK_ERROR_VALUE, "the option `%s` does not begin with `-`",
                    option);
-        const flag *known = known_flags;
         const char *value = NULL;
-        while (known < known_flags + HK_COUNT(known_flags) && !(value = match(known, option)))
-            known++;
-        if (!value) {
+        const flag *known = find_flag(option, &value);
+        if (!known) {
             hk_list_add(&request->flags, option);
             continue;
         }
+        HK_REQUIRE(!hides_a_flag(known, value), HK_ERROR_VALUE,
+                   "`%s` holds several options: give each as a string of its own", option);
         if (known->form != NO_VALUE && !*value) {
             HK_REQUIRE(++i < count, HK_ERROR_VALUE, "the option `%s` needs a value", option);
             value = options[i];

@@ -88,18 +88,23 @@ static void nvcc_flags_are_dropped_or_translated(void) {
     write_file("extra/forced.h", "#define FORCED 1");
     compiles_quietly("void f() { assert(undeclared); } int n = TWICE(1);",
                      "-DNDEBUG|-DTWICE(x)=2*x", 1);
-    compiles_quietly("static_assert(A + B + C + FORCED == 7 && __cplusplus == 201402L, \"\");\n"
-                     "#ifdef GONE\n#error\n#endif",
-                     "-O2|-O3|-g|-m64|-Xcompiler|-fPIC|-Xcompiler=-Wall|-ccbin|g++|-lcurand|-L/x|"
-                     "--expt-relaxed-constexpr|--extended-lambda|-Wno-deprecated-gpu-targets|"
-                     "-use_fast_math|-std|c++14|-maxrregcount 32|-Xptxas|-O3|-lineinfo|-arch=sm_52|"
-                     "-DA=1|-D|B=2|--define-macro=C=3|-DGONE|-UGONE|-I|extra|-include|forced.h",
-                     1);
+    compiles_quietly(
+        "static_assert(A + B + C + FORCED == 7 && __cplusplus == 201402L, \"\");\n"
+        "#ifdef GONE\n#error\n#endif",
+        "-O2|-O3|-g|-m64|-Xcompiler|-fPIC|-Xcompiler=-Wall -O2|-ccbin|g++|-lcurand|-L/x|"
+        "--expt-relaxed-constexpr|--extended-lambda|-Wno-deprecated-gpu-targets|"
+        "-use_fast_math|-std|c++14|-maxrregcount 32|-Xptxas|-O3|-lineinfo|-arch=sm_52|"
+        "-DA=2 -1|-D|B=2|--define-macro=C=3|-DGONE|-UGONE|-I|extra|-include|forced.h",
+        1);
     hk_program *program = NULL;
     CHECK_FAILS(try_compile("", "--no-such-flag", "", &program), HK_ERROR_COMPILE, "no-such-flag");
     CHECK_FAILS(try_compile("", "-I", "", &program), HK_ERROR_VALUE, "needs a value");
     CHECK_FAILS(try_compile("", "k.cu", "", &program), HK_ERROR_VALUE, "does not begin with");
     CHECK_FAILS(try_compile("", "-dlto", "", &program), HK_ERROR_VALUE, "relocatable");
+    static const char *const joined[] = {"-O3 -DN=4", "-DM=2 -DN=4", "-arch=sm_80 -G",
+                                         "-I. --use_fast_math"};
+    for (size_t i = 0; i < HK_COUNT(joined); i++)
+        CHECK_FAILS(try_compile("", joined[i], "", &program), HK_ERROR_VALUE, "several options");
 }
 
 static void bad_arguments_are_refused(void) {
