@@ -148,12 +148,23 @@ static hk_status follow(scan *state, hk_lexeme operand, const char *folder) {
     return status;
 }
 
+/* Directives that could include a file unseen: `%:` for `#`, or a line that is continued in the
+ * middle of the directive's name or the file's. */
+static bool is_obscure(hk_lexeme first, hk_lexeme second) {
+    if (!first.starts_line) return false;
+    if (hk_starts_with(first.start, "%:")) return true;
+    if (!hk_lexeme_is(first, "#") || !hk_starts_with(second.start, "i")) return false;
+    const char *end = strchrnul(second.start, '\n');
+    return end[-1] == '\\' && !hk_lexeme_among(second, "if ifdef ifndef");
+}
+
 static hk_status scan_input(scan *state, hk_input input) {
     hk_status status = HK_OK;
     char *folder = hk_path_folder(input.name);
     HK_REQUIRE_MEMORY(folder);
     for (hk_lexeme at = hk_lexeme_first(input.text); at.kind;) {
         hk_lexeme next = hk_lexeme_after(at);
+        if (is_obscure(at, next)) state->request->is_cacheable = false;
         if ((at.starts_line && hk_lexeme_is(at, "#") &&
              hk_lexeme_among(next, "include include_next")) ||
             (hk_lexeme_is(next, "(") && hk_lexeme_is(at, "__has_include")))

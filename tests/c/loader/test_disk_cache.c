@@ -152,10 +152,17 @@ static void an_edited_or_a_new_header_is_a_miss(void) {
 
 static void a_computed_include_bypasses_both_caches(void) {
     set_up();
-    source = "#include NAME";
+    static const char *const sources[] = {"#include NAME", "%:include \"a.h\"",
+                                          "#inc\\\nlude \"a.h\"", "#include \"a\\\n.h\""};
+    for (size_t i = 0; i < HK_COUNT(sources); i++) {
+        source = sources[i];
+        compile();
+        compile();
+    }
+    CHECK(cache_stats().compiles == 2 * HK_COUNT(sources) && count_files() == 0);
+    source = "#if A && \\\n B\n#define C \\\n 1\n#endif";
     compile();
-    compile();
-    CHECK(cache_stats().compiles == 2 && count_files() == 0);
+    CHECK(count_files() == 1);
 }
 
 static void expect_one_warning_and_no_file(void) {
