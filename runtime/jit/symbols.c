@@ -239,7 +239,8 @@ static hk_status find(const hk_program *program, bool is_kernel, const char *nam
         hk_set_error("there is no %s `%s`; the module has %s%s", noun, name,
                      count ? hk_text_string(&list) : "none",
                      is_kernel && (!count || strchr(name, '<'))
-                         ? ". A template is compiled only for the arguments in `instantiate`."
+                         ? ". A kernel is a __global__ function, and a template is compiled only "
+                           "for the arguments in `instantiate`."
                          : "");
     hk_text_free(&list);
     return best != UNLIKE ? HK_ERROR_VALUE : HK_ERROR_NOT_FOUND;
