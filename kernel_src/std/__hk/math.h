@@ -59,12 +59,26 @@ __HK_UNARY(rint) __HK_UNARY(nearbyint) __HK_UNARY(lround) __HK_UNARY(llround) __
 __HK_UNARY(isinf) __HK_UNARY(isfinite) __HK_UNARY(signbit)
 __HK_BINARY(pow) __HK_BINARY(atan2) __HK_BINARY(hypot) __HK_BINARY(fmod) __HK_BINARY(remainder)
 __HK_BINARY(fmin) __HK_BINARY(fmax) __HK_BINARY(fdim) __HK_BINARY(copysign) __HK_BINARY(nextafter)
+
+// With nvcc, int64_t is long. Here it is long long, so min(size_t, uint64_t) would be ambiguous.
+namespace __hk {
+template <class A, class B> struct common_64 {};
+template <> struct common_64<long, long long> { typedef long long __type; };
+template <> struct common_64<long long, long> { typedef long long __type; };
+template <> struct common_64<unsigned long, unsigned long long> { typedef unsigned long long __type; };
+template <> struct common_64<unsigned long long, unsigned long> { typedef unsigned long long __type; };
+}
+#define __HK_MIXED_64(f) \
+    template <class A, class B, class... None, class T = typename __hk::common_64<A, B>::__type> \
+    __device__ T f(A a, B b, None...) { return f(T(a), T(b)); }
+__HK_MIXED_64(min) __HK_MIXED_64(max)
 // clang-format on
 
 #undef __HK_FLOATING
 #undef __HK_INTEGRAL
 #undef __HK_UNARY
 #undef __HK_BINARY
+#undef __HK_MIXED_64
 
 #endif
 

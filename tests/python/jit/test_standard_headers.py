@@ -99,6 +99,8 @@ def test_functions_and_traits():
         "pow(2, 10)": 1024,
         "std::fmax(0.1f, 0.2)": 0.2,
         "fmod(7, 4.f)": 3,
+        "min(size_t(-1), uint64_t(3)) + max(uint64_t(4), sizeof(char))": 7,
+        "min(ptrdiff_t(-1), int64_t(3)) + max(int64_t(-4), 5L)": 4,
         "std::isnormal(1e-40f)": 0,
         "fpclassify(1e-40) == FP_NORMAL": 1,
         'strlen("four")': 4,
