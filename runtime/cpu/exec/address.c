@@ -124,6 +124,9 @@ char *hk_access_bytes(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place pl
     place = without_window(place);
     char *bytes = hk_find_bytes(warp, op, lane, place, size);
     const bool aligned = (place.address & (size - 1)) == 0;
+    if (bytes == (char *)&hk_grid_of(warp)->workspace[1] &&
+        !hk_note_grid_sync(warp, op, lane, access == HK_ATOMIC))
+        return NULL;
     if (bytes && aligned && permits(warp, place, access)) return bytes;
     const char *problem = aligned ? "forbidden" : "misaligned";
     hk_text where = {0};

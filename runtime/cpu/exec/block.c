@@ -62,6 +62,8 @@ bool hk_block_start(hk_block *block, uint64_t number) {
         number /= launch->grid[axis];
     }
     block->live_warps = block->warp_count;
+    block->grid_syncs = 0;
+    block->stalls = 0;
     memset(block->barriers, 0, sizeof block->barriers);
     memset(block->shared + grid->shared_begin, HK_CPU_POISON_BYTE,
            grid->shared_end - grid->shared_begin);
@@ -102,5 +104,6 @@ hk_progress hk_block_run(hk_block *block) {
         if (out_of_turn) return HK_UNFINISHED;
         if (!ran && !hk_block_unstick(block)) return HK_STOPPED;
     }
+    hk_note_block_end(block);
     return HK_FINISHED;
 }

@@ -2,7 +2,7 @@
 #include "cpu/exec/decoder.h"
 
 static uint32_t group_of(const hk_meeting *meeting, uint32_t lane) {
-    return (meeting->members->u32[lane] | 1U << lane) & meeting->lanes;
+    return meeting->members->u32[lane] & meeting->lanes;
 }
 
 enum { UP, DOWN, BUTTERFLY, INDEXED };

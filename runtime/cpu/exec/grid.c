@@ -215,6 +215,7 @@ hk_status hk_cpu_kernel_run(const hk_cpu_kernel *kernel, const hk_cpu_launch *la
         .shared_begin = kernel->code->uses_reserved_shared ? 0 : HK_RESERVED_SHARED,
         .shared_end = launch->dynamic_shared ? kernel->dynamic_shared_start + launch->dynamic_shared
                                              : HK_RESERVED_SHARED + kernel->info.static_shared,
+        .fewest_grid_syncs = UINT64_MAX,
         .workspace = {sizeof grid.workspace}};
     if (!grid.parameters) return hk_fail_host_memory();
     if (parameter_bytes) memcpy(grid.parameters, launch->parameters, parameter_bytes);

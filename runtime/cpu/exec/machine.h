@@ -35,6 +35,7 @@ typedef struct hk_grid {
     uint32_t workspace[2]; /* where cooperative groups count the blocks at grid.sync() */
     uint64_t block_count;
     atomic_uint_fast64_t blocks_started;
+    atomic_uint_fast64_t fewest_grid_syncs; /* of any block that has ended */
     atomic_bool stopped;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -69,7 +70,10 @@ typedef struct hk_block {
     uint32_t multiprocessor;
     uint64_t random;
     uint64_t clock;
-    bool polled; /* it may be waiting for another block */
+    bool polled;         /* it may be waiting for another block */
+    uint64_t grid_syncs; /* that it has arrived at */
+    double stall_start;  /* of the current stretch of waiting at mbarriers that do not change */
+    uint32_t stalls;
     char *shared;
     hk_barrier barriers[HK_BARRIERS];
     uint32_t warp_count, live_warps;
@@ -84,6 +88,7 @@ struct hk_warp {
     uint32_t index;
     uint32_t live;
     uint32_t deferred; /* lanes that have had their turn */
+    uint32_t stalled;  /* lanes that have waited at an mbarrier in this stretch */
     bool converged_lately;
     int barrier;
     int64_t fuel;
@@ -141,10 +146,17 @@ void hk_warp_return(hk_warp *warp, hk_path *path);
 hk_frame hk_frame_of_caller(const hk_frame *frame, const hk_call *call);
 
 /* meetings.c */
-bool hk_meet_at_once(hk_warp *warp, const hk_op *op, uint32_t lanes); /* false if some are away */
+bool hk_meet_at_once(hk_warp *warp, const hk_op *op, uint32_t lanes); /* false if they cannot */
+bool hk_wait_to_meet(hk_warp *warp, hk_path *path, const hk_op *op);
 bool hk_meet_waiting(hk_warp *warp);
 void hk_barriers_after_exit(hk_block *block);
 bool hk_block_unstick(hk_block *block);
+
+/* spins.c: barriers that are loops in the kernel, and so never leave a block with nothing to run.
+ */
+bool hk_note_grid_sync(hk_warp *warp, const hk_op *op, uint32_t lane, bool arrives);
+void hk_note_block_end(const hk_block *block);
+bool hk_note_mbarrier_wait(hk_warp *warp, const hk_op *op, uint32_t lanes);
 
 /* block.c */
 typedef enum hk_progress { HK_FINISHED, HK_UNFINISHED, HK_STOPPED } hk_progress;

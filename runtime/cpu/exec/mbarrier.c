@@ -46,10 +46,14 @@ static bool act(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     char *words[HK_WARP];
     if (!hk_locate(warp, op, lanes, sizeof(uint64_t), HK_ATOMIC, words)) return false;
     if (op->mode == AFTER_COPIES) hk_land_all_copies(warp, lanes);
+    const bool tests = op->mode == TEST || op->mode == TEST_PARITY;
+    uint32_t waiting = 0;
     HK_EACH_LANE(lane, lanes) {
         if (!take_step(warp, op, lane, (uint64_t *)words[lane])) return false;
+        if (tests && !hk_output(warp, op, 0)->u64[lane]) waiting |= 1U << lane;
     }
-    return true;
+    if (!tests) warp->block->stalls = 0;
+    return !waiting || hk_note_mbarrier_wait(warp, op, waiting);
 }
 
 static hk_slot emit_step(hk_decoder *decoder, step which, uint32_t address_operand,

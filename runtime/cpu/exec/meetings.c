@@ -25,9 +25,19 @@ static void hold(hk_meeting *meeting, const hk_op *op, uint32_t lanes,
     op->collective(meeting, op->mode);
 }
 
+/* The lanes whose member mask leaves them out. */
+static uint32_t outsiders(const hk_lanes *members, uint32_t lanes) {
+    uint32_t common = HK_ALL_LANES;
+    for (int lane = 0; lane < HK_WARP; lane++) common &= members->u32[lane];
+    uint32_t found = 0;
+    HK_EACH_LANE(lane, lanes & ~common) found |= ~members->u32[lane] & 1U << lane;
+    return found;
+}
+
 bool hk_meet_at_once(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     const hk_lanes *inputs[COLLECTIVE_INPUTS];
     for (uint32_t i = 0; i < COLLECTIVE_INPUTS; i++) inputs[i] = hk_input(warp, op, i);
+    if (outsiders(inputs[MEMBERS], lanes)) return false;
     const uint32_t away = warp->live & ~lanes;
     HK_EACH_LANE(lane, away ? lanes : 0) {
         if (inputs[MEMBERS]->u32[lane] & away) return false;
@@ -138,6 +148,17 @@ static bool arrive_if_gathered(hk_warp *warp) {
     if (op->mode == HK_BARRIER_ARRIVE) pass_barrier(warp, barrier);
     release_if_complete(warp->block, (int)number, 0);
     return true;
+}
+
+bool hk_wait_to_meet(hk_warp *warp, hk_path *path, const hk_op *op) {
+    const hk_lanes *members = hk_input(warp, op, MEMBERS);
+    const uint32_t strangers = op->kind == HK_OP_COLLECTIVE ? outsiders(members, path->lanes) : 0;
+    if (strangers)
+        return hk_warp_fault(warp, op, hk_first_lane(strangers),
+                             "lane %u is not in its own member mask, 0x%08x",
+                             hk_first_lane(strangers), members->u32[hk_first_lane(strangers)]);
+    path->waiting = true;
+    return hk_meet_waiting(warp);
 }
 
 bool hk_meet_waiting(hk_warp *warp) {

@@ -178,7 +178,7 @@ static bool change_course(hk_warp *warp, hk_path *path, const hk_op *op) {
                hk_warp_fault(warp, op, hk_first_lane(path->lanes),
                              "a matrix instruction needs all 32 threads of a warp, and %d are left",
                              __builtin_popcount(warp->live));
-    default: path->waiting = true; return hk_meet_waiting(warp);
+    default: return hk_wait_to_meet(warp, path, op);
     }
 }
 

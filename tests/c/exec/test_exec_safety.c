@@ -61,9 +61,25 @@ static void stray_control_faults(void) {
     faults("bar.sync 16;", 1, "0 to 15");
     faults("shr.u32 r1, t, 5; bar.sync r1;", 64, "can never complete");
     faults("setp.eq.u32 p0, t, 0; @p0 bar.warp.sync 3; bar.sync 0;", 32, "can never complete");
+    faults("shfl.sync.idx.b32 r0, t, 0, 31, 0xFFFF;", 32, "lane 16 is not in its own member mask");
     faults("movmatrix.sync.aligned.m8n8.trans.b16 r0, t;", 31, "all 32 threads");
     CHECK_FAILS(run_block(HEADER ".func f() { call f; }" KERNEL("call f;"), 1),
                 HK_ERROR_KERNEL_FAULT, "stack overflow");
+}
+
+static void barriers_that_spin_for_ever_are_reported(void) {
+    const char *grid_sync = HEADER KERNEL("setp.eq.u32 p0, b, 0; @p0 ret; mov.u32 r1, %envreg2; "
+                                          "mov.u32 r2, %envreg1; mov.b64 d0, {r1, r2};"
+                                          "atom.add.u32 r1, [d0+4], 1; spin: ld.acquire.gpu.u32 "
+                                          "r1, [d0+4]; setp.ge.s32 p0, r1, 0; @p0 bra spin;");
+    for (uint64_t seed = 0; seed < 4; seed++)
+        CHECK_FAILS(
+            run_grid(grid_sync, (hk_cpu_launch){.grid = {3}, .cooperative = true, .seed = seed}),
+            HK_ERROR_KERNEL_FAULT, "grid.sync() can never complete");
+    faults(".shared .b64 gate; mbarrier.init.shared.b64 [gate], 65; bar.sync 0; "
+           "mbarrier.arrive.shared.b64 d0, [gate];"
+           "spin: mbarrier.test_wait.shared.b64 p1, [gate], d0; @!p1 bra spin;",
+           64, "an mbarrier can never complete");
 }
 
 static void what_was_never_written_is_poison(void) {
@@ -212,6 +228,7 @@ int main(void) {
     RUN(a_fault_names_the_outermost_line);
     RUN(stray_accesses_fault_in_every_space);
     RUN(stray_control_faults);
+    RUN(barriers_that_spin_for_ever_are_reported);
     RUN(what_was_never_written_is_poison);
     RUN(the_heap_is_checked_too);
     RUN(alloca_gives_each_lane_its_own_room);
