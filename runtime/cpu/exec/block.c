@@ -4,6 +4,9 @@
 
 #include "cpu/exec/machine.h"
 
+/* A block that runs this long may be waiting for another, even through plain loads. */
+enum { SUSPICIOUS_TURNS = 64 };
+
 static void number_threads(hk_block *block) {
     const uint32_t *extent = block->worker->grid->launch->block;
     uint32_t at[3] = {0};
@@ -64,6 +67,7 @@ bool hk_block_start(hk_block *block, uint64_t number) {
     block->live_warps = block->warp_count;
     block->grid_syncs = 0;
     block->stalls = 0;
+    block->turns = 0;
     memset(block->barriers, 0, sizeof block->barriers);
     memset(block->shared + grid->shared_begin, HK_CPU_POISON_BYTE,
            grid->shared_end - grid->shared_begin);
@@ -96,7 +100,7 @@ static bool run_round(hk_block *block, bool *ran, bool *out_of_turn) {
 }
 
 hk_progress hk_block_run(hk_block *block) {
-    block->polled = false;
+    block->polled = ++block->turns % SUSPICIOUS_TURNS == 0;
     while (block->live_warps) {
         bool ran = false;
         bool out_of_turn = false;

@@ -83,6 +83,10 @@ typedef struct fragment {
     uint64_t offset;
 } fragment;
 
+static uint32_t packed_stride(const fragment *layout) {
+    return layout->rows_are_contiguous ? layout->row_length : layout->rows;
+}
+
 /* Where the first element of a lane's register is, counted in elements. */
 static uint64_t element_index(const fragment *layout, uint32_t index, uint32_t lane,
                               uint64_t stride) {
@@ -121,11 +125,18 @@ static bool transfer_lane(hk_warp *warp, const hk_op *op, uint32_t lane, uint64_
 static bool transfer_fragment(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     const fragment *layout = op->details;
     const hk_lanes *addresses = hk_input(warp, op, 0);
+    const uint32_t stride_bits = HK_MIN(packed_stride(layout) * layout->bits, 8 * ROW_BYTES);
     HK_EACH_LANE(lane, lanes) {
         const uint64_t start = hk_space_is_wide(op->space)
                                    ? addresses->u64[lane] + layout->offset
                                    : (uint32_t)(addresses->u32[lane] + layout->offset);
-        if (!transfer_lane(warp, op, lane, start, hk_input(warp, op, 1)->u32[lane])) return false;
+        const uint64_t stride = hk_input(warp, op, 1)->u32[lane];
+        if (start % ROW_BYTES || stride * layout->bits % stride_bits)
+            return hk_warp_fault(warp, op, lane,
+                                 "misaligned wmma matrix: its address must be a multiple of %d "
+                                 "bytes, and its stride of %u",
+                                 ROW_BYTES, stride_bits / 8);
+        if (!transfer_lane(warp, op, lane, start, stride)) return false;
     }
     return true;
 }
@@ -185,13 +196,13 @@ static void decode_transfer(hk_decoder *decoder, bool loads) {
     const uint32_t count =
         which != MATRIX_C && decoder->type == HK_PTX_F16 ? HK_MOST_FRAGMENT : layout->registers;
     const uint32_t outputs = loads ? count : 0;
-    const uint32_t packed = layout->rows_are_contiguous ? layout->row_length : layout->rows;
+
     layout->offset = address.offset;
     hk_slot slots[HK_MOST_FRAGMENT + 2];
     name_results(decoder, slots, outputs, layout->bits == 64);
     slots[outputs + 1] = decoder->statement->operand_count > 2
                              ? hk_source(decoder, 2, HK_PTX_U32)
-                             : hk_constant(decoder, packed, false);
+                             : hk_constant(decoder, packed_stride(layout), false);
     for (uint32_t i = 0; i < count - outputs; i++)
         slots[i + 2] = hk_read(decoder, hk_item(decoder, hk_operand(decoder, 1), i, count),
                                hk_fragment_type(decoder->type));

@@ -70,6 +70,7 @@ typedef struct hk_block {
     uint32_t multiprocessor;
     uint64_t random;
     uint64_t clock;
+    uint32_t turns;
     bool polled;         /* it may be waiting for another block */
     uint64_t grid_syncs; /* that it has arrived at */
     double stall_start;  /* of the current stretch of waiting at mbarriers that do not change */

@@ -50,6 +50,8 @@ static void stray_accesses_fault_in_every_space(void) {
     faults("again: ld.global.u32 r0, [own]; setp.eq.u32 p0, t, 9; @p0 add.u64 own, own, 4096; bra "
            "again;",
            32, "thread (9, 0, 0)");
+    faults("wmma.store.d.sync.aligned.row.m8n8k4.f64 [base+8], {d0, d1};", 32, "misaligned");
+    faults("wmma.store.d.sync.aligned.row.m8n8k4.f64 [base], {d0, d1}, 9;", 32, "misaligned");
     faults("wmma.store.d.sync.aligned.row.m8n8k4.f64 [base], {d0, d1}, 1000;", 32,
            "out-of-bounds write");
 }

@@ -68,6 +68,10 @@ static void blocks_wait_for_each_other(void) {
             run_grid(chain, (hk_cpu_launch){.grid = {200}, .threads = threads, .seed = threads}));
         CHECK(out[0] == 200);
     }
+    CHECK_OK(run_grid(HEADER KERNEL("red.add.u32 [base], 1; spin: ld.u32 r1, [base]; setp.lt.u32 "
+                                    "p0, r1, 3; @p0 bra spin; ret;"),
+                      (hk_cpu_launch){.grid = {3}}));
+    CHECK(out[0] == 3);
 }
 
 static void atomics_hold_across_host_threads(void) {
