@@ -13,6 +13,7 @@
 
 #define PROBE_START HK_PROBE "<decltype("
 #define PROBE_END ")>"
+#define OVERLOAD_START "static_cast<void (*)"
 #define DEFINITIONS "command-line"
 
 typedef struct arguments {
@@ -37,14 +38,20 @@ static void append_fallback(hk_text *source, const char *kernel, size_t index) {
     hk_text_append(source, "\n");
 }
 
+static void add_probe(arguments *call, const char *kernel, size_t index) {
+    const char *after_name = kernel + strcspn(kernel, "<(");
+    if (!*after_name) append_fallback(&call->source, kernel, index);
+    if (*after_name == '(')
+        hk_list_addf(&call->expressions, PROBE_START OVERLOAD_START "%s>(::%.*s)" PROBE_END,
+                     after_name, (int)(after_name - kernel), kernel);
+    else
+        hk_list_addf(&call->expressions, PROBE_START "::%s" PROBE_END, kernel);
+}
+
 static void add_source(const hk_request *request, const hk_recipe *recipe, arguments *call) {
     hk_text_appendf(&call->source, "%s\n", recipe->source);
     if (recipe->probed->count) hk_text_append(&call->source, "\n#line 1 \"" HK_PROBE "\"\n");
-    for (size_t i = 0; i < recipe->probed->count; i++) {
-        const char *kernel = recipe->probed->items[i];
-        if (!strchr(kernel, '<')) append_fallback(&call->source, kernel, i);
-        hk_list_addf(&call->expressions, PROBE_START "::%s" PROBE_END, kernel);
-    }
+    for (size_t i = 0; i < recipe->probed->count; i++) add_probe(call, recipe->probed->items[i], i);
     for (size_t i = 0; i < request->instantiate.count; i++) {
         const char *name = request->instantiate.items[i];
         hk_list_add(&call->expressions, name);
@@ -256,7 +263,9 @@ bool hk_output_next_probe(const hk_output *output, hk_probe *probe) {
     while (next_pair(output, &probe->position, &expression, &probe->symbol)) {
         if (!hk_starts_with(expression, PROBE_START)) continue;
         probe->name = expression + strlen(PROBE_START);
-        probe->name_length = strnlen(probe->name, strlen(probe->name) - strlen(PROBE_END));
+        bool is_overload = hk_starts_with(probe->name, OVERLOAD_START);
+        if (is_overload) probe->name = strrchr(probe->name, '(') + 1;
+        probe->name_length = strlen(probe->name) - strlen(PROBE_END) - is_overload;
         return true;
     }
     return false;

@@ -21,7 +21,8 @@ typedef struct hk_recipe {
     hk_goal goal;
     const char *source;
     hk_own_names own;
-    const hk_list *probed; /* kernels, by qualified name; a plain name need not exist */
+    /* Kernels, by qualified name. A plain name need not exist; "name(int n)" picks an overload. */
+    const hk_list *probed;
     bool probes_instances;
 } hk_recipe;
 

@@ -21,8 +21,43 @@ static hk_program *new_program(void) {
     return program;
 }
 
-/* For kernels that the survey could not see, such as those that a macro makes. If this fails too,
- * they are known by their sizes. */
+/* The log quotes each probe that has failed. */
+static bool has_failed(const hk_output *probed, const char *kernel) {
+    char *quote = hk_format("(::%.*s)", (int)strcspn(kernel, "("), kernel);
+    bool is_quoted = quote && strstr(hk_text_string(&probed->log), quote);
+    free(quote);
+    return is_quoted;
+}
+
+/* Replaces each failed name by its declarations in `declared`. False if none had failed. */
+static bool replace_failed(hk_list *names, const hk_output *probed, const hk_list *declared) {
+    hk_list kept = {0};
+    for (size_t i = 0; i < names->count; i++)
+        if (!has_failed(probed, names->items[i])) hk_list_add(&kept, names->items[i]);
+    bool has_changed = kept.count < names->count;
+    for (size_t i = 0; i < declared->count; i++)
+        if (has_failed(probed, declared->items[i])) hk_list_add(&kept, declared->items[i]);
+    hk_list_free(names);
+    *names = kept;
+    return has_changed && kept.count;
+}
+
+/* A kernel may share its name with a function, as sigmoid(float *) does with sigmoid(float). It is
+ * then picked by its parameters, or else left out, so that the other kernels keep their types. */
+static bool run_probes(const hk_request *request, hk_list *names, hk_output *probed) {
+    hk_list declared = {0};
+    hk_survey_c_kernels(request, true, &declared);
+    hk_status status = hk_compile(request, HK_GOAL_TYPES, names, probed);
+    while (status == HK_ERROR_COMPILE && replace_failed(names, probed, &declared)) {
+        hk_list_free(&declared);
+        status = hk_compile(request, HK_GOAL_TYPES, names, probed);
+    }
+    hk_list_free(&declared);
+    return status == HK_OK;
+}
+
+/* For kernels that the first pass could not probe, such as those that a macro makes. If this fails
+ * too, they are known by their sizes. */
 static hk_status probe_the_rest(hk_program *program) {
     hk_status status = HK_OK;
     hk_list names = {0};
@@ -32,7 +67,7 @@ static hk_status probe_the_rest(hk_program *program) {
         if (kernel->lacks_types && !hk_starts_with(kernel->canonical_name, "_Z"))
             hk_list_add_once(&names, kernel->canonical_name);
     }
-    if (names.count && hk_compile(&program->request, HK_GOAL_TYPES, &names, &probed) == HK_OK) {
+    if (names.count && run_probes(&program->request, &names, &probed)) {
         hk_text_append_bytes(&program->output.symbols, probed.symbols.data, probed.symbols.size);
         HK_TRY(hk_text_status(&program->output.symbols));
         HK_TRY(hk_program_list_symbols(program));
@@ -46,7 +81,7 @@ done:
 static hk_status compile_afresh(hk_program *program) {
     hk_status status = HK_OK;
     hk_list c_kernels = {0};
-    hk_survey_c_kernels(&program->request, &c_kernels);
+    hk_survey_c_kernels(&program->request, false, &c_kernels);
     atomic_fetch_add(&compiles, 1);
     HK_TRY(hk_compile(&program->request, HK_GOAL_CODE, &c_kernels, &program->output));
     HK_TRY(hk_program_list_symbols(program));

@@ -94,7 +94,18 @@ static hk_lexeme kernel_name(hk_lexeme *at) {
     return name;
 }
 
-void hk_survey_c_kernels(const hk_request *request, hk_list *kernels) {
+/* On one line, with its parentheses and without comments. */
+static void append_parameters(hk_text *text, hk_lexeme name) {
+    hk_lexeme at = next_code(name);
+    const char *last = closing(at, "(", ")").start;
+    for (const char *end = at.start; at.kind && at.start <= last; at = next_code(at)) {
+        if (at.start != end) hk_text_append(text, " ");
+        hk_text_append_bytes(text, at.start, at.length);
+        end = at.start + at.length;
+    }
+}
+
+void hk_survey_c_kernels(const hk_request *request, bool with_parameters, hk_list *kernels) {
     for (size_t i = 0; i < request->input_count; i++) {
         const char *text = request->inputs[i].text;
         if (!strstr(text, "\"C\"")) continue;
@@ -106,6 +117,7 @@ void hk_survey_c_kernels(const hk_request *request, hk_list *kernels) {
             hk_text whole = {0};
             hk_text_append_bytes(&whole, state.prefix.data, state.prefix.size);
             hk_text_append_bytes(&whole, name.start, name.length);
+            if (with_parameters) append_parameters(&whole, name);
             if (!whole.failed) hk_list_add_once(kernels, whole.data);
             hk_text_free(&whole);
         }

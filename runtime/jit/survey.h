@@ -5,8 +5,8 @@
 #include "jit/request.h"
 #include "jit/standard.h"
 
-/* The extern "C" kernels, with their namespaces: "ns::axpy". */
-void hk_survey_c_kernels(const hk_request *request, hk_list *kernels);
+/* The extern "C" kernels, with their namespaces: "ns::axpy", or "ns::axpy(float a, int n)". */
+void hk_survey_c_kernels(const hk_request *request, bool with_parameters, hk_list *kernels);
 
 /* From the source, its headers and its flags. */
 hk_status hk_survey_own_names(const hk_request *request, hk_own_names *own);

@@ -117,6 +117,26 @@ static void a_probe_that_fails_does_not_fail_the_compile(void) {
     hk_program_release(program);
 }
 
+static void a_kernel_that_shares_its_name_keeps_its_types(void) {
+    hk_program *program =
+        compile("#define REAL float\n"
+                "template <class T> __device__ T gelu(T x) { return x; }\n"
+                "__device__ void step(float &x) {}\n"
+                "__device__ void optional() {}\n"
+                "extern \"C\" {\n"
+                "__global__ void gelu(REAL *__restrict__ x, // in place\n const int n) {}\n"
+                "__global__ void step(double (*rows)[2]) {}\n"
+                "__global__ void optional(float x = 1) {}\n"
+                "__global__ void bystander(unsigned *x) {}\n"
+                "}",
+                NULL, NULL);
+    CHECK(checks(program, "gelu", "float32* int32"));
+    CHECK(checks(program, "step", "float64*"));
+    CHECK(checks(program, "bystander", "uint32*"));
+    CHECK(kernel_of(program, "optional")->parameters[0].size == sizeof(float));
+    hk_program_release(program);
+}
+
 static void templates_resolve_dependent_types(void) {
     hk_program *program =
         compile("#include <type_traits>\n"
@@ -266,6 +286,7 @@ int main(void) {
     RUN(extern_c_is_seen_in_blocks_namespaces_and_under_if);
     RUN(what_a_macro_makes_takes_a_second_pass);
     RUN(a_probe_that_fails_does_not_fail_the_compile);
+    RUN(a_kernel_that_shares_its_name_keeps_its_types);
     RUN(templates_resolve_dependent_types);
     RUN(names_are_as_the_source_spells_them);
     RUN(a_layout_is_that_of_the_headers_as_they_were_compiled);
