@@ -72,7 +72,6 @@ template <> struct common_64<unsigned long long, unsigned long> { typedef unsign
     template <class A, class B, class... None, class T = typename __hk::common_64<A, B>::__type> \
     __device__ T f(A a, B b, None...) { return f(T(a), T(b)); }
 __HK_MIXED_64(min) __HK_MIXED_64(max)
-// clang-format on
 
 #undef __HK_FLOATING
 #undef __HK_INTEGRAL
@@ -82,7 +81,7 @@ __HK_MIXED_64(min) __HK_MIXED_64(max)
 
 #endif
 
-                                                                        namespace std {
+namespace std {
     using ::abs;
     using ::fma;
     using ::frexp;
