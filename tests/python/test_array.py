@@ -173,6 +173,8 @@ def test_records():
         array.astype("uint8")
     with pytest.raises(TypeError, match="cannot convert"):
         hk.empty((2, 2, RECORD.itemsize), "uint8").assign(array)
+    with pytest.raises(ValueError, match=r"shape \(2, 2\) to \(3,\)"):
+        hk.empty(3, RECORD).assign(array)
 
 
 def test_numpy_into_an_existing_array():

@@ -201,6 +201,8 @@ class Array(ProcessLocal):
                     return
                 source = upload(stream, host)
             require_convertible(source._dtype, self._dtype)
+            if is_record(self._dtype) and source.shape != self.shape:  # C would add their bytes
+                raise ValueError(f"cannot assign records of shape {source.shape} to {self.shape}")
             check(lib.hk_array_assign(stream._handle, self._handle, source._handle))
 
     def _upload(self, stream: Stream, host: HostArray) -> None:
