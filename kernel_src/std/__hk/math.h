@@ -82,16 +82,16 @@ __HK_MIXED_64(min) __HK_MIXED_64(max)
 #endif
 
 namespace std {
-    using ::abs;
-    using ::fma;
-    using ::frexp;
-    using ::ilogb;
-    using ::ldexp;
-    using ::llrint;
-    using ::logb;
-    using ::lrint;
-    using ::modf;
-    using ::nan;
-    using ::remquo;
-    using ::scalbn;
+using ::abs;
+using ::fma;
+using ::frexp;
+using ::ilogb;
+using ::ldexp;
+using ::llrint;
+using ::logb;
+using ::lrint;
+using ::modf;
+using ::nan;
+using ::remquo;
+using ::scalbn;
 } // namespace std
