@@ -27,14 +27,11 @@ def dump(arguments):
 
 
 def record(arguments):
-    """Turn a dump of the whole corpus into the compact record that the tests use."""
+    """Turn a dump into the compact record that the tests use, then compare."""
     saved = np.load(arguments.file)
     cases = [case for suite in corpus.suites().values() for case in suite.cases]
-    missing = [f"{case.name}: not in the dump" for case in cases if case.name not in saved]
-    if not missing:
-        summaries = {case.name: agreement.summarise(case, saved[case.name]) for case in cases}
-        agreement.write_record(str(saved[GPU_NAME]), summaries)
-    return missing
+    agreement.write_record(str(saved[GPU_NAME]), cases, saved)
+    return compare(arguments)
 
 
 def compare(arguments):
@@ -63,7 +60,7 @@ def main():
     commands = parser.add_subparsers(required=True)
     for command in (dump, record, compare, check):
         options = commands.add_parser(command.__name__, help=command.__doc__)
-        options.set_defaults(command=command)
+        options.set_defaults(command=command, suite=None)
         if command is not check:
             options.add_argument("file", help="an .npz file")
         if command is not record:

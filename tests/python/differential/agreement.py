@@ -87,21 +87,34 @@ def summarise(case, results):
     return base64.b64encode(sample.tobytes()).decode()
 
 
-def mismatches_with_record(case, cpu, recorded):
+def mismatches_with_record(case, cpu, record):
     if isinstance(cpu, Exception):
         return f"{case.name}: {cpu}"
+    if case.name in record["unrecorded"]:
+        return ""
+    recorded = record["results"].get(case.name)
     if recorded is None:
-        return f"{case.name}: no GPU result is recorded"
+        return f"{case.name}: the record does not know this case, so make a new one"
     if case.bound is None:
         return "" if summarise(case, cpu) == recorded else f"{case.name}: the digest differs"
     sample = np.frombuffer(base64.b64decode(recorded), stored_type(case)).astype(U64)
     return mismatches(case, cpu, sample.reshape(len(case.results), -1), sampled_columns(case))
 
 
+def read_record():
+    return json.loads(RECORD.read_text())
+
+
 def check_against_record(cases, outcomes):
-    recorded = json.loads(RECORD.read_text())["results"]
-    return [mismatches_with_record(c, outcomes[c.name], recorded.get(c.name)) for c in cases]
+    record = read_record()
+    return [mismatches_with_record(case, outcomes[case.name], record) for case in cases]
 
 
-def write_record(gpu_name, summaries):
-    RECORD.write_text(json.dumps({"gpu": gpu_name, "results": summaries}, indent=0) + "\n")
+def write_record(gpu_name, cases, results):
+    """Names the cases that have no results, such as those that the GPU was too old for."""
+    record = {
+        "gpu": gpu_name,
+        "unrecorded": [case.name for case in cases if case.name not in results],
+        "results": {c.name: summarise(c, results[c.name]) for c in cases if c.name in results},
+    }
+    RECORD.write_text(json.dumps(record, indent=0) + "\n")

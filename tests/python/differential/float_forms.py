@@ -51,6 +51,18 @@ def half_and_bfloat():
         yield instruction(opcode, f"{result} <- {kind} {kind}")
 
 
+def flush_boundary():
+    """Results that are subnormal before they are rounded, and perhaps not after."""
+    for rounding in ROUNDINGS.split():
+        for opcode, operands in (
+            (f"mul.{rounding}.ftz.f32", "near_tiny_f32 near_one_f32"),
+            (f"cvt.{rounding}.ftz.f32.f64", "near_tiny_f64"),
+        ):
+            registers = "%0, %1, %2" if "mul" in opcode else "%0, %1"
+            text = f"{opcode} {registers};"
+            yield instruction(f"{opcode} near the least normal", f"f32 <- {operands}", text)
+
+
 def within_a_turn(x):
     """PTX bounds the error of the sine and cosine only there."""
     return (abs(x) <= 2 * math.pi) | ~np.isfinite(x)
@@ -84,4 +96,10 @@ def contraction():
 
 
 def cases():
-    return [*single_and_double(), *half_and_bfloat(), *approximate(), *contraction()]
+    return [
+        *single_and_double(),
+        *half_and_bfloat(),
+        *flush_boundary(),
+        *approximate(),
+        *contraction(),
+    ]

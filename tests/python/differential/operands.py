@@ -92,11 +92,10 @@ def floating_edges(element):
     quiet_nan, signalling_nan = infinity + normal // 2 + 5, sign + infinity + 1
     edges = [0, sign, one, sign + one + 1, infinity, sign + infinity, quiet_nan, 1, infinity - 1]
     edges += [normal, normal - 1, sign + 1, sign + normal, sign + infinity - 1, signalling_nan]
-    edges += [sign + one, one - 1, one - 2, one + 1, one - (fraction + 1) * normal, normal + 1]
+    edges += [sign + one, one - 1, one + 1, one - (fraction + 1) * normal, normal + 1]
     numbers = [0.5, -0.5, 1.5, 2.5, -2.5, 2, 3, -3, 0.1, 1 / 3, math.pi, 100, 127.5, -128.5, 255.5]
     numbers += [32767.5, -32768.5, 65504, 65519.99, 65520, 65535.5, 2.0**-14, 2.0**-24, 2.0**-25]
     numbers += [2.0**-126, 2.0**-149, 2.0**-150, 2.0**128 - 2.0**103, 2.0**-126 - 2.0**-151]
-    numbers += [2.0**-126 - 2.0**-150]
     for power in (23, 31, 32, 52, 63, 64):
         numbers += [2.0**power, -(2.0**power), 2.0**power - 0.5, 2.0**power * (1 - 2.0**-24)]
     return tuple(dict.fromkeys(edges + encode(element, numbers).tolist()))
@@ -139,6 +138,15 @@ def rare_specials(seed, count):
     return numbers
 
 
+def just_around(element, centre, step):
+    """Values within 8 steps of `centre`."""
+
+    def numbers(seed, count):
+        return centre * (1 + step * (below(17, seed, count).astype(np.float64) - 8))
+
+    return from_numbers(element, numbers)
+
+
 def pair(kind):
     def draw(seed, count):
         return kind.draw(seed, count) | kind.draw(seed + 8, count) << U64(16)
@@ -159,6 +167,9 @@ def all_kinds():
         ):
             kinds[f"{prefix}_{element}"] = from_numbers(element, numbers)
     kinds |= {name + "x2": pair(kind) for name, kind in kinds.items() if name.endswith("f16")}
+    kinds["near_one_f32"] = just_around("f32", 1, 2.0**-24)
+    kinds["near_tiny_f32"] = just_around("f32", 2.0**-126, 2.0**-23)
+    kinds["near_tiny_f64"] = just_around("f64", 2.0**-126, 2.0**-26)
     places = [0, 1, 31, 32, 33, 63, 64, 255, 16, 8, 15, 17, 65, 128]
     kinds["place"] = small_integer(0, 70, places)
     kinds["shift"] = small_integer(0, 70, [*places, 256, 257, 2**31, -1])

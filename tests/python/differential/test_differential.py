@@ -1,6 +1,7 @@
 """The CPU device against a GPU, and against what a GPU once gave."""
 
 import functools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,12 +29,54 @@ def fail_on_any(reports):
         pytest.fail("\n".join([f"{len(problems)} cases disagree", *problems]), pytrace=False)
 
 
+def check_in_child(run_python, settings, *names):
+    code = f"""
+        import runpy, sys
+        sys.argv[1:] = ["check", "--suite", *{names}]
+        runpy.run_module("differential")
+    """
+    run_python(code, settings, cwd=Path(__file__).parents[1])
+
+
+@pytest.mark.parametrize("name", SUITES)
+def test_agrees_with_the_record(name, run_python):
+    cases = corpus.suites()[name].cases_for(hk.Device("cpu"))
+    fail_on_any(agreement.check_against_record(cases, cpu_outcomes(name)))
+    # Now that the suite is compiled: the portable code, with warps and blocks in another order.
+    check_in_child(run_python, {"HOTKILN_CPU_SIMD": 0, "HOTKILN_CPU_SEED": 7}, name)
+
+
+def test_the_record_has_every_case():
+    record = agreement.read_record()
+    if record["unrecorded"]:
+        pytest.skip(f"no GPU result is recorded for: {'; '.join(record['unrecorded'])}")
+    names = [case.name for suite in corpus.suites().values() for case in suite.cases]
+    assert list(record["results"]) == names
+
+
+@pytest.mark.parametrize("name", ["add.rz.f32", "ex2.approx.f32"])
+def test_the_record_notices_a_wrong_result(name):
+    case = next(case for case in corpus.suites()["float"].cases if case.name == name)
+    results = corpus.run(corpus.Suite([case]), hk.Device("cpu"))[name]
+    assert agreement.check_against_record([case], {name: results}) == [""]
+    results[0, 2] += np.uint64(8)
+    assert name in agreement.check_against_record([case], {name: results})[0]
+
+
+@pytest.mark.cuda_headers
+def test_code_for_sm_75_agrees_with_the_record(run_python):
+    """CUDA's headers give these suites other instructions there."""
+    check_in_child(run_python, {"HOTKILN_ARCH": 75}, "half", "wmma", "groups", "libcudacxx")
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", SUITES)
 def test_agrees_with_the_gpu(name, device):
     suite = corpus.suites()[name]
-    cpu, gpu = cpu_outcomes(name), corpus.run(suite, device)
     cases = suite.cases_for(device)
+    if not cases:
+        pytest.skip("the corpus needs sm_75")
+    cpu, gpu = cpu_outcomes(name), corpus.run(suite, device)
     fail_on_any(agreement.mismatches(case, cpu[case.name], gpu[case.name]) for case in cases)
 
 
