@@ -31,6 +31,7 @@ typedef struct hk_knn_pass {
     hk_buffer *report;
     hk_array *distances;
     hk_array *indices;
+    double queued_products; /* since the host last waited */
 
     /* For each query of a batch. */
     hk_buffer *packed_queries;

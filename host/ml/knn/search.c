@@ -1,5 +1,5 @@
 /* Runs the kernels in order: packing, then for each batch of queries its rounds of filter and
- * refine. The host waits once, or twice if the tensor filter defers some queries. */
+ * refine. Queries that the tensor filter defers get a second pass with a direct one. */
 #include <stdlib.h>
 
 #include "base/callbacks.h"
@@ -65,8 +65,19 @@ done:
     return status;
 }
 
-static hk_status run_batch(const hk_knn_pass *pass, const hk_knn_schedule *schedule,
-                           knn_round round) {
+/* Waits whenever much work is queued, so that an interrupt leaves little of the search to run. */
+static hk_status keep_pace(hk_knn_pass *pass, const knn_round *round) {
+    const double most_for_each_multiprocessor = 2e9; /* a millisecond or more */
+    const hk_device_properties *device = hk_device_get_properties(hk_stream_device(pass->stream));
+    pass->queued_products += (double)round->queries * (round->end - round->begin) *
+                             (double)hk_max(32, pass->problem.features);
+    if (pass->queued_products < most_for_each_multiprocessor * device->multiprocessors)
+        return HK_OK;
+    pass->queued_products = 0;
+    return hk_stream_synchronize(pass->stream);
+}
+
+static hk_status run_batch(hk_knn_pass *pass, const hk_knn_schedule *schedule, knn_round round) {
     hk_status status = HK_OK;
     HK_TRY(hk_knn_launch_open(pass, &round));
     for (int i = 0; i < schedule->round_count; i++) {
@@ -74,6 +85,7 @@ static hk_status run_batch(const hk_knn_pass *pass, const hk_knn_schedule *sched
         round.end = (unsigned)schedule->round_ends[i];
         round.is_last = i == schedule->round_count - 1;
         HK_TRY(hk_knn_launch_filter(pass, &round));
+        HK_TRY(keep_pace(pass, &round));
         HK_TRY(hk_knn_launch_refine(pass, &round));
     }
 done:
@@ -96,8 +108,6 @@ static hk_status run_pass(hk_knn_pass pass, int64_t count, knn_round round, knn_
 
     round.capacity = (unsigned)schedule.capacity;
     for (int64_t first = 0; first < count; first += batch) {
-        /* A long search queues only so far ahead, so that an interrupt ends it soon. */
-        if (first / batch % 4 == 3) HK_TRY(hk_stream_synchronize(stream));
         round.first_query = (unsigned)first;
         round.queries = (unsigned)hk_min(batch, count - first);
         HK_TRY(run_batch(&pass, &schedule, round));

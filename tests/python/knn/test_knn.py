@@ -230,3 +230,22 @@ def test_more_than_2_to_the_31_elements(device):
         distances, indices = hk.knn(on_device, queries[chosen], 2, metric=metric)
         np.testing.assert_array_equal(indices[:, 0], planted[chosen])
         assert metric != "l2" or (distances[:, 0] == 16).all()
+
+
+def test_ctrl_c_ends_a_long_search(run_python):
+    """On the CPU device, any batches of this search that stayed queued would outlast the timeout."""
+    code = """
+        import os, signal, threading
+        import numpy as np
+        import hotkiln as hk
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        data = np.random.default_rng(1).random((1_000_000, 16), "float32")
+        expected = hk.knn(data[:300], k=3)[1]
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            while True:
+                hk.knn(data, k=3)
+        except KeyboardInterrupt:
+            print((hk.knn(data[:300], k=3)[1] == expected).all())
+    """
+    assert run_python(code).stdout == "True\n"
