@@ -91,7 +91,11 @@ def on_device(
             torch.cuda.synchronize()
             return result
 
-        row.peers[peer_name] = median_ms(wait_for)
+        try:
+            row.peers[peer_name] = median_ms(wait_for)
+        except Exception as error:  # a peer's limits are no reason to lose the row
+            wrong.append(f"{peer_name} failed with {type(error).__name__}")
+            continue
         wrong.append(f"{peer_name} {wrong_share(np.asarray(wait_for().cpu()), truth):.1%}")
     row.note = "wrong: " + ", ".join(wrong)
     return row

@@ -233,7 +233,7 @@ def test_more_than_2_to_the_31_elements(device):
 
 
 def test_ctrl_c_ends_a_long_search(run_python):
-    """On the CPU device, any batches of this search that stayed queued would outlast the timeout."""
+    """On the CPU device, batches of this search that stayed queued would outlast the timeout."""
     code = """
         import os, signal, threading
         import numpy as np
