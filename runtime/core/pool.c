@@ -177,6 +177,7 @@ done:
 hk_status hk_pool_set_limit(hk_device *device, uint64_t limit) {
     hk_status status = HK_OK;
     HK_REQUIRE_ARG(device);
+    HK_TRY(hk_refuse_fork());
     atomic_store(&device->pool.limit, limit);
 done:
     return status;

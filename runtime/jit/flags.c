@@ -87,8 +87,10 @@ static const char *match(const flag *known, const char *option) {
 
 /* NULL if `option` is none of them. */
 static const flag *find_flag(const char *option, const char **value) {
-    for (size_t i = 0; i < HK_COUNT(known_flags); i++)
-        if ((*value = match(&known_flags[i], option))) return &known_flags[i];
+    for (size_t i = 0; i < HK_COUNT(known_flags); i++) {
+        *value = match(&known_flags[i], option);
+        if (*value) return &known_flags[i];
+    }
     return NULL;
 }
 

@@ -95,6 +95,11 @@ static bool has_flag(const hk_request *request, const char *short_name, const ch
     return hk_list_has(&request->flags, short_name) || hk_list_has(&request->flags, long_name);
 }
 
+/* Optimised debug code describes no types. */
+static bool drops_types(const char *flag) {
+    return hk_starts_with(flag, "-dopt") || hk_starts_with(flag, "--dopt");
+}
+
 static void add_flags(const hk_request *request, hk_goal goal, hk_arch arch, arguments *call) {
     hk_list *flags = &call->flags;
     call->wants_cubin = arch.is_cubin && goal == HK_GOAL_CODE;
@@ -112,9 +117,12 @@ static void add_flags(const hk_request *request, hk_goal goal, hk_arch arch, arg
     add_each(flags, "--pre-include=", &request->pre_includes);
     add_each(flags, "-I", &request->include_dirs);
     add_each(flags, "-I", &request->compiler->include_dirs);
-    add_each(flags, "", &request->flags);
+    bool wants_types = goal == HK_GOAL_DEBUG || goal == HK_GOAL_DEBUG_REPLAY;
+    for (size_t i = 0; i < request->flags.count; i++)
+        if (!wants_types || !drops_types(request->flags.items[i]))
+            hk_list_add(flags, request->flags.items[i]);
     if (has_flag(request, "-G", "--device-debug")) return;
-    if (goal == HK_GOAL_DEBUG || goal == HK_GOAL_DEBUG_REPLAY)
+    if (wants_types)
         hk_list_add(flags, "-G");
     else if (request->target.ptx)
         hk_list_add_once(flags, "--generate-line-info");

@@ -300,6 +300,13 @@ def test_a_record_of_another_layout_is_refused(module, dtype):
         module["grow"](hk.asarray(bodies(1, dtype)), **ONE)
 
 
+def test_layouts_are_checked_in_optimised_debug_code():
+    source = "struct P { float x; int n; }; __global__ void step(P *p) { p->x += p->n; }"
+    step = hk.Module(source, options=["-dopt=on"])["step"]
+    with pytest.raises(TypeError, match="argument 1"):
+        step(np.zeros(1, [("x", "i4"), ("n", "f4")]), **ONE)
+
+
 def test_bytes_of_another_size_are_refused(module):
     with pytest.raises(TypeError, match=f"{BODY.itemsize} bytes"):
         module["weigh"](bytes(3), np.zeros(1), **ONE)
