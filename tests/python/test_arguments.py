@@ -303,7 +303,7 @@ def test_a_record_of_another_layout_is_refused(module, dtype):
 def test_layouts_are_checked_in_optimised_debug_code():
     source = "struct P { float x; int n; }; __global__ void step(P *p) { p->x += p->n; }"
     step = hk.Module(source, options=["-dopt=on"])["step"]
-    with pytest.raises(TypeError, match="argument 1"):
+    with pytest.raises(TypeError, match="has float32 `x` at offset 0"):
         step(np.zeros(1, [("x", "i4"), ("n", "f4")]), **ONE)
 
 
