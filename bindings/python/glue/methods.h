@@ -6,5 +6,6 @@
 
 int hk_python_add_callbacks(PyObject *module);
 int hk_python_add_exchange(PyObject *module);
+int hk_python_add_launch(PyObject *module);
 
 #endif

@@ -23,8 +23,6 @@ _OPTIONS = struct.Struct("=Q3q3qQ?7x")
 if (_ARG.size, _OPTIONS.size) != (ffi.sizeof("hk_arg"), ffi.sizeof("hk_launch_options")):
     raise ImportError("hotkiln's extension module does not match its Python files: reinstall it")
 
-pack_options = partial(_OPTIONS.pack, _OPTIONS.size)
-
 
 def _packer(kind: int, code: int, value_format: str) -> Callable[[Any], bytes]:
     padding = _ARG.size - struct.calcsize(f"=HHI{value_format}")
@@ -115,10 +113,10 @@ def _pack_host(kind: int, host: HostArray) -> bytes:
     return _ARG.pack(kind, code, flags, address, host.nbytes, 0, layout)
 
 
-def pack_any_options(grid: Any, block: Any, shared: Any, cooperative: object) -> bytes:
-    """As pack_options, with an error that names the bad value."""
+def pack_options(grid: Any, block: Any, shared: Any, cooperative: object) -> bytes:
     shared = integer(shared, "shared", signed=False)
-    return pack_options(*_extents(grid, "grid"), *_extents(block, "block"), shared, cooperative)
+    extents = *_extents(grid, "grid"), *_extents(block, "block")
+    return _OPTIONS.pack(_OPTIONS.size, *extents, shared, cooperative)
 
 
 def _extents(sizes: Any, what: str) -> list[int]:

@@ -9,6 +9,7 @@ from ._ffi import (
     CData,
     CField,
     ProcessLocal,
+    address_of,
     check,
     create,
     decode,
@@ -205,17 +206,19 @@ class Stream(ProcessLocal):
     `with stream:` makes it and its device current in this thread. Leaving the block does not wait.
     """
 
-    __slots__ = ("_device", "_handle", "_owner")
+    __slots__ = ("_address", "_device", "_handle", "_owner")
 
     def __init__(self, *, device: DeviceLike = None) -> None:
         self._device = Device(device)
         self._handle = create("stream", lib.hk_stream_create, self._device._handle)
+        self._address = address_of(self._handle)
         self._owner: object = None
 
     @classmethod
     def _adopt(cls, handle: CData, device: Device, owner: object = None) -> Stream:
         stream = cls.__new__(cls)
         stream._handle, stream._device, stream._owner = handle, device, owner
+        stream._address = address_of(handle)
         return stream
 
     @classmethod

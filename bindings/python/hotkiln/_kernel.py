@@ -2,26 +2,38 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from ._arguments import PACKERS, pack_any, pack_any_options, pack_options
+from ._arguments import PACKERS, pack_any, pack_options
 from ._device import CurrentStream, Device, Stream, stream_argument
-from ._ffi import CData, CField, ProcessLocal, check, decode, fetch, integer, lib, messages
+from ._ffi import (
+    CData,
+    CField,
+    ProcessLocal,
+    address_of,
+    check,
+    decode,
+    fetch,
+    integer,
+    lib,
+    messages,
+    native,
+)
 from ._interop import Borrowed, is_torch
 
 Extents: TypeAlias = "int | Sequence[int]"
 
 _launch = lib.hk_python_launch
+_launch_quickly = native.launch_quickly
 _DETACH_HINT = "A tensor that requires grad is read-only: to write to it, pass tensor.detach()."
-_PADDING = {1: (1, 1), 2: (1,), 3: ()}
 
 
 class Kernel(ProcessLocal):
     """A __global__ function, from `module[name]`. Call it to launch it."""
 
-    __slots__ = ("_current", "_device", "_handle", "_properties")
+    __slots__ = ("_address", "_current", "_device", "_handle", "_properties")
+    _address: int
     _current: CurrentStream
     _device: Device
     _handle: CData
@@ -34,6 +46,7 @@ class Kernel(ProcessLocal):
     def _adopt(cls, handle: CData, device: Device) -> Kernel:
         kernel = cls.__new__(cls)
         kernel._handle, kernel._device, kernel._current = handle, device, device._current
+        kernel._address = address_of(handle)
         kernel._properties = lib.hk_kernel_get_attributes(handle)
         return kernel
 
@@ -55,23 +68,13 @@ class Kernel(ProcessLocal):
             stream = self._current.stream
         elif not isinstance(stream, Stream):
             stream = stream_argument(stream, self._device)
-        # Every line here is paid on each launch, so whatever is unusual goes the long way.
-        try:
-            packed = b""
-            for arg in args:
-                packed += PACKERS[type(arg)](arg)
-            if type(grid) is int is type(block):
-                options = pack_options(grid, 1, 1, block, 1, 1, shared, cooperative)
-            else:
-                options = pack_options(*_pad(grid), *_pad(block), shared, cooperative)
-        except (KeyError, struct.error):
-            pass
-        else:
-            status = _launch(self._handle, stream._handle, options, packed, len(args))
-            if status or messages:
-                check(status)
-            return
-        self._launch_any(stream, pack_any_options(grid, block, shared, cooperative), args)
+        status = _launch_quickly(
+            PACKERS, self._address, stream._address, args, grid, block, shared, cooperative
+        )
+        if status is None:
+            self._launch_any(stream, pack_options(grid, block, shared, cooperative), args)
+        elif status or messages:
+            check(status)
 
     def _launch_any(self, stream: Stream, options: bytes, args: Sequence[Any]) -> None:
         keep_alive: list[object] = []
@@ -128,7 +131,3 @@ class Kernel(ProcessLocal):
         number = integer(number, "an attribute's number", bits=32)
         value = integer(value, "an attribute's value", bits=32)
         check(lib.hk_kernel_set_attribute(self._handle, number, value))
-
-
-def _pad(sizes: Any) -> tuple[Any, ...]:
-    return sizes + _PADDING[len(sizes)] if type(sizes) is tuple else (sizes, 1, 1)
