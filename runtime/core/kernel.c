@@ -170,9 +170,9 @@ hk_status hk_kernel_set_attribute(hk_kernel *kernel, int32_t attribute, int32_t 
     hk_device *device = kernel->module->device;
     if (sets_shared) HK_TRY(check_shared(kernel, (uint64_t)value));
     HK_TRY(hk_enter(device, &scope));
-    /* A negative number can crash the driver. */
+    /* The driver looks up the number's name without a check, so an unknown one can crash it. */
     cu_result result = CU_ERROR_INVALID_VALUE;
-    if (attribute >= 0)
+    if (attribute >= 0 && attribute <= CU_FUNCTION_LAST_ATTRIBUTE)
         result = device->driver->function_set_attribute(kernel->native, attribute, value);
     HK_REQUIRE(result != CU_ERROR_INVALID_VALUE, HK_ERROR_VALUE,
                "%s: attribute %d cannot be set to %d on %s", kernel->attributes.name, attribute,

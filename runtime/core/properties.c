@@ -121,7 +121,8 @@ hk_status hk_device_attribute(hk_device *device, int32_t attribute, int32_t *val
     HK_REQUIRE_ARG(device);
     HK_TRY(hk_refuse_fork());
     cu_result result = CU_ERROR_INVALID_VALUE;
-    if (attribute >= 0) result = device->driver->device_attribute(value, attribute, device->handle);
+    if (attribute >= 0 && attribute < CU_DEVICE_ATTRIBUTE_LIMIT)
+        result = device->driver->device_attribute(value, attribute, device->handle);
     HK_REQUIRE(result != CU_ERROR_INVALID_VALUE, HK_ERROR_VALUE, "%s has no attribute %d",
                device->id, attribute);
     HK_TRY(hk_check(device, result, "reading an attribute"));

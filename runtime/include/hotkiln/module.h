@@ -52,7 +52,7 @@ typedef struct hk_kernel_attributes {
 
 HK_API const hk_kernel_attributes *hk_kernel_get_attributes(const hk_kernel *kernel);
 
-/* Any attribute, by its number in CUDA's CUfunction_attribute. */
+/* An attribute, by its number in CUDA's CUfunction_attribute, up to 15. */
 HK_API hk_status hk_kernel_set_attribute(hk_kernel *kernel, int32_t attribute, int32_t value);
 
 /* How many blocks of that size one multiprocessor holds at a time. */
