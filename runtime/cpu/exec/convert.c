@@ -47,6 +47,14 @@ HK_INLINE uint32_t float_tensor(uint32_t bits) {
     return ((bits & HK_INFINITY32) == HK_INFINITY32 ? bits : bits + 0x1000) & ~UINT32_C(0x1FFF);
 }
 
+/* Whether `value` is a subnormal float even when rounded to all 24 bits. */
+static bool is_tiny_float(double value, uint32_t rounding) {
+    const bool rounds_away = rounding == (value < 0 ? HK_DOWN : HK_UP);
+    if (rounds_away) return fabs(value) <= 0x1.FFFFFEp-127;
+    return fabs(value) < (rounding == HK_NEAREST ? 0x1.FFFFFFp-127 : 0x1p-126);
+}
+
+HK_SCALAR_OP(flush_for_float, f64, f64, is_tiny_float(a, mode) ? copysign(0, a) : a);
 HK_OP(flush32, u32, u32, hk_flush32(a));
 HK_OP(flush16, u32, u32, a >> mode & 0x7C00 ? a >> mode : a >> mode & 0x8000);
 /* Below this, a value is subnormal even when rounded to all 11 bits. */
@@ -206,6 +214,8 @@ static hk_slot float_to_float(hk_decoder *decoder, hk_ptx_type to, hk_ptx_type f
         hk_slot value = float_source(decoder, i + 1, from, ftz && to != HK_PTX_F16);
         if (to_whole >= 0) value = round_to_whole(decoder, value, (uint32_t)to_whole);
         if (from == HK_PTX_F32 && ftz) value = hk_compute(decoder, &tidy32, value);
+        if (from == HK_PTX_F64 && ftz)
+            value = hk_compute(decoder, &flush_for_float, value, .mode = rounding);
         if (saturate) value = hk_saturate(decoder, value);
         if (rectify) value = hk_rectify(decoder, value);
         parts[i] =
