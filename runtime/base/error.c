@@ -4,14 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/text.h"
 
 struct hk_error {
     char *message;
-    char *kernel;
-    char *file;
-    hk_fault fault;
-    bool is_fault;
+    const hk_fault *fault;
+    hk_arena arena; /* holds the fault */
 };
 
 /* Stands in when there is no memory to describe a failure. */
@@ -23,8 +22,7 @@ static pthread_once_t error_key_once = PTHREAD_ONCE_INIT;
 void hk_error_free(hk_error *error) {
     if (!error || error == &no_memory) return;
     free(error->message);
-    free(error->kernel);
-    free(error->file);
+    hk_arena_free(&error->arena);
     free(error);
 }
 
@@ -47,6 +45,48 @@ void hk_error_restore(hk_error *error) {
     pthread_setspecific(error_key, error);
 }
 
+hk_fault hk_blank_fault(void) {
+    return (hk_fault){.line = -1,
+                      .thread = {-1, -1, -1},
+                      .block = {-1, -1, -1},
+                      .count = -1,
+                      .size = -1,
+                      .argument = -1,
+                      .extent = -1};
+}
+
+/* These copies leave out what there is no memory for. */
+
+static const char *copy_string(hk_arena *arena, const char *string) {
+    return string ? hk_arena_string(arena, string, strlen(string)) : NULL;
+}
+
+static const hk_source_line *copy_lines(hk_arena *arena, const hk_source_line *line) {
+    const hk_source_line *first = NULL;
+    for (const hk_source_line **link = &first; line; line = line->inlined_at) {
+        hk_source_line *copy = hk_arena_alloc(arena, 1, sizeof *copy);
+        if (!copy) break;
+        *copy = (hk_source_line){copy_string(arena, line->file), line->line,
+                                 copy_string(arena, line->text), NULL};
+        *link = copy;
+        link = &copy->inlined_at;
+    }
+    return first;
+}
+
+static const hk_fault *copy_fault(hk_arena *arena, const hk_fault *fault) {
+    hk_fault *copy = fault ? hk_arena_alloc(arena, 1, sizeof *copy) : NULL;
+    if (!copy) return NULL;
+    *copy = *fault;
+    copy->kernel = copy_string(arena, fault->kernel);
+    copy->file = copy_string(arena, fault->file);
+    copy->description = copy_string(arena, fault->description);
+    copy->variable = copy_string(arena, fault->variable);
+    copy->source = copy_lines(arena, fault->source);
+    copy->other = copy_fault(arena, fault->other);
+    return copy;
+}
+
 static hk_error *new_error(const hk_fault *fault, const char *format, va_list arguments) {
     hk_text text = {0};
     hk_text_vappendf(&text, format, arguments);
@@ -57,12 +97,7 @@ static hk_error *new_error(const hk_fault *fault, const char *format, va_list ar
         return &no_memory;
     }
     error->message = message;
-    if (fault) {
-        error->is_fault = true;
-        error->fault = *fault;
-        error->fault.kernel = error->kernel = fault->kernel ? strdup(fault->kernel) : NULL;
-        error->fault.file = error->file = fault->file ? strdup(fault->file) : NULL;
-    }
+    error->fault = copy_fault(&error->arena, fault);
     return error;
 }
 
@@ -87,5 +122,5 @@ const char *hk_last_error(void) {
 
 const hk_fault *hk_last_fault(void) {
     const hk_error *error = current_error();
-    return error && error->is_fault ? &error->fault : NULL;
+    return error ? error->fault : NULL;
 }

@@ -10,7 +10,10 @@
 /* The arguments may include hk_last_error(), to add context to it. */
 void hk_set_error(const char *format, ...) HK_PRINTF(1);
 
-/* Like hk_set_error, with the details for hk_last_fault. Copies the strings. */
+/* A fault of which nothing is known yet. */
+hk_fault hk_blank_fault(void);
+
+/* Like hk_set_error, with the details for hk_last_fault. Copies all that they point to. */
 void hk_set_fault(const hk_fault *fault, const char *format, ...) HK_PRINTF(2);
 
 /* Macros, so that static analysis sees which status comes back. */

@@ -57,18 +57,16 @@ static void describe_loss(hk_device *device, cu_result result) {
     hk_text_append(&text, ". CUDA cannot recover from this: restart the process (in a notebook, "
                           "the kernel) to use the GPU again.");
     if (is_kernel_fault(result))
-        hk_text_append(&text, " To find the fault, run with HOTKILN_DEVICE=cpu, which reports the "
-                              "kernel, line and thread.");
+        hk_text_append(&text, " To find the fault, use checked mode: set HOTKILN_CHECKED=1, or "
+                              "compile the module with checked=True.");
     failures->cause = hk_text_take(&text);
     failures->faulting_kernel = count == 1 ? names[0] : NULL;
     failures->status = is_kernel_fault(result) ? HK_ERROR_KERNEL_FAULT : HK_ERROR_DEVICE;
 }
 
 hk_status hk_repeat_loss(const hk_failures *failures) {
-    const hk_fault fault = {.kernel = failures->faulting_kernel,
-                            .line = -1,
-                            .thread = {-1, -1, -1},
-                            .block = {-1, -1, -1}};
+    hk_fault fault = hk_blank_fault();
+    fault.kernel = failures->faulting_kernel;
     if (!failures->cause) return hk_fail_host_memory();
     hk_set_fault(failures->status == HK_ERROR_KERNEL_FAULT ? &fault : NULL, "%s", failures->cause);
     return failures->status;

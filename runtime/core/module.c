@@ -7,8 +7,8 @@
 
 /* The options that make the driver's JIT and linker explain a refusal. */
 typedef struct jit_log {
-    int options[2];
-    void *values[2];
+    int options[3]; /* the last is for the caller */
+    void *values[3];
     char text[8192];
 } jit_log;
 
@@ -41,15 +41,17 @@ static hk_status check_loading(hk_device *device, cu_result result, const char *
     return hk_fail(HK_ERROR_COMPILE, "%s\n%s", hk_last_error(), cause);
 }
 
-static hk_status load_image(hk_device *device, const void *image, cu_module **native) {
+static hk_status load_image(hk_device *device, const void *image, bool checked,
+                            cu_module **native) {
     jit_log log;
     cu_result result = CU_ERROR_OUT_OF_MEMORY;
     for (int attempt = 0; attempt < 2 && result == CU_ERROR_OUT_OF_MEMORY; attempt++) {
         hk_status status = attempt ? hk_reclaim(device) : HK_OK;
         if (status != HK_OK) return status;
         open_log(&log);
-        result = device->driver->module_load(native, image, HK_COUNT(log.options), log.options,
-                                             log.values);
+        log.options[2] = HK_JIT_FIND_HAZARDS;
+        result = device->driver->module_load(
+            native, image, 2 + (checked && device->driver->finds_hazards), log.options, log.values);
     }
     return check_loading(device, result, "loading a module", &log);
 }
@@ -63,7 +65,7 @@ static hk_status link_and_load(hk_device *device, hk_program *const *programs, s
     size_t size = 0;
     jit_log log;
     open_log(&log);
-    HK_TRY(HK_CALL(device, link_create, HK_COUNT(log.options), log.options, log.values, &linker));
+    HK_TRY(HK_CALL(device, link_create, 2, log.options, log.values, &linker));
     cu_result result = CU_SUCCESS;
     for (size_t i = 0; i < count && result == CU_SUCCESS; i++) {
         void *image = (void *)hk_program_image(programs[i], &size);
@@ -73,7 +75,7 @@ static hk_status link_and_load(hk_device *device, hk_program *const *programs, s
     }
     if (result == CU_SUCCESS) result = driver->link_complete(linker, &linked, &size);
     HK_TRY(check_loading(device, result, "linking", &log));
-    HK_TRY(load_image(device, linked, native));
+    HK_TRY(load_image(device, linked, hk_program_is_checked(programs[0]), native));
 done:
     if (linker) (void)driver->link_destroy(linker);
     return status;
@@ -98,7 +100,8 @@ static hk_status create_module(hk_device *device, hk_program *const *programs, s
     HK_TRY(hk_enter(device, &scope));
     hk_dispose_of_oldest_finished(device);
     HK_TRY(link ? link_and_load(device, programs, count, &module->native)
-                : load_image(device, hk_program_image(programs[0], &size), &module->native));
+                : load_image(device, hk_program_image(programs[0], &size),
+                             hk_program_is_checked(programs[0]), &module->native));
     module->disposal.destroy = destroy_module;
     hk_refcount_init(&module->references);
     module->device = device;

@@ -70,6 +70,8 @@ enum {
     CU_POINTER_MEMORY_TYPE = 2,
     CU_POINTER_IS_MANAGED = 8,
     CU_POINTER_DEVICE_ORDINAL = 9,
+    CU_POINTER_RANGE_START = 11,
+    CU_POINTER_RANGE_SIZE = 12,
     CU_MEMORY_TYPE_HOST = 1,
     CU_MEMORY_TYPE_DEVICE = 2
 };
@@ -88,6 +90,10 @@ enum {
     CU_LINK_INPUT_CUBIN = 0,
     CU_LINK_INPUT_PTX = 1
 };
+
+/* An option of our own, with no value: the module's kernels fault on races in shared memory, reads
+ * of uninitialised memory and divergent barriers. */
+enum { HK_JIT_FIND_HAZARDS = 1 << 20 };
 
 enum {
     CU_STREAM_NON_BLOCKING = 1,

@@ -95,6 +95,9 @@ typedef struct hk_driver {
      * CU_ERROR_LAUNCH_FAILED on this thread, this makes the cause the thread's hotkiln error and
      * returns its status: a kernel fault, an interrupt, or no memory to run the kernel. */
     hk_status (*explain_failure)(void);
+
+    /* Whether module_load takes HK_JIT_FIND_HAZARDS. */
+    bool finds_hazards;
 } hk_driver;
 
 /* NVIDIA's driver, loaded and initialised on the first call. HK_ERROR_NO_GPU if the machine has no

@@ -225,6 +225,8 @@ void hk_program_release(hk_program *program) {
 
 bool hk_program_is_ptx(const hk_program *program) { return program && !program->output.cubin.size; }
 
+bool hk_program_is_checked(const hk_program *program) { return program->request.is_checked; }
+
 const void *hk_program_image(const hk_program *program, size_t *size) {
     if (size) *size = 0;
     if (!program) return NULL;

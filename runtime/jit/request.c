@@ -93,6 +93,7 @@ static hk_status add_settings_to_key(hk_request *request) {
                     (unsigned long long)hk_standard_fingerprint(), target->sm, target->hardware_sm,
                     request->special_sm, request->special_sm ? request->special_suffix : '-',
                     target->driver_version, target->ptx);
+    if (request->is_checked) hk_request_add_to_key(request, "mode", "checked");
     hk_request_add_to_key(request, "compiler", hk_text_string(&request->compiler->stamp));
     hk_request_add_to_key(request, "macros", hk_text_string(&request->definitions));
     HK_TRY(add_list_to_key(request, "flag", &request->flags));
@@ -125,6 +126,8 @@ hk_status hk_request_make(const char *source, const hk_compile_options *options,
                "the source is larger than the limit of %d bytes", HK_MAX_SOURCE_SIZE);
     HK_TRY(check_options(options));
     HK_TRY(hk_target_read(target, &request->target));
+    request->is_checked = options->checked;
+    if (request->is_checked) request->target.ptx = true;
     HK_TRY(hk_compiler_choose(&request->target, &request->compiler));
     request->uses_disk_cache = options->disk_cache;
     request->working_folder = getcwd(NULL, 0);

@@ -34,6 +34,7 @@ typedef struct hk_request {
     hk_text key;
     bool is_cacheable; /* false if the scan cannot tell what it includes */
     bool uses_disk_cache;
+    bool is_checked;
 } hk_request;
 
 /* `request` starts from {0}, and needs hk_request_free after a failure too. */

@@ -39,6 +39,9 @@ typedef struct hk_parameter_details {
     const bool *takes_either_sign; /* for each field: an enum or a plain `char`, given as signed */
 } hk_parameter_details;
 
+/* Whether it was compiled with `checked`. */
+bool hk_program_is_checked(const hk_program *program);
+
 /* The results below live as long as the program. */
 
 /* HK_ERROR_NOT_FOUND lists the kernels that there are; an ambiguous name is HK_ERROR_VALUE. */

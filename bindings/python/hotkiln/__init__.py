@@ -15,7 +15,7 @@ from ._creation import (
 )
 from ._device import Device, Event, MemoryStats, Stream, devices, synchronize
 from ._dtypes import bfloat16
-from ._errors import CompileError, DeviceError, Error, KernelFault, OutOfMemoryError
+from ._errors import CompileError, DeviceError, Error, KernelFault, OutOfMemoryError, SourceLine
 from ._ffi import VERSION as _VERSION
 from ._kernel import Kernel
 from ._knn import Index, knn
@@ -36,6 +36,7 @@ __all__ = [
     "MemoryStats",
     "Module",
     "OutOfMemoryError",
+    "SourceLine",
     "Stream",
     "asarray",
     "bfloat16",

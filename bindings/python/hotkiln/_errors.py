@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 
 class Error(Exception):
     """The base class of hotkiln's exceptions."""
@@ -16,6 +18,15 @@ class CompileError(Error):
         return str(self)
 
 
+@dataclass(frozen=True)
+class SourceLine:
+    """A line of device code. `text` is None if the source is not at hand."""
+
+    file: str
+    line: int
+    text: str | None
+
+
 class KernelFault(Error):
     """A kernel failed while it ran. What the device cannot tell is None."""
 
@@ -24,6 +35,21 @@ class KernelFault(Error):
     line: int | None = None
     thread: tuple[int, ...] | None = None
     block: tuple[int, ...] | None = None
+
+    kind: str | None = None
+    description: str | None = None
+    source: tuple[SourceLine, ...] = ()  # the line, then the calls that it was inlined through
+    count: int | None = None
+
+    access: str | None = None
+    space: str | None = None
+    size: int | None = None
+    variable: str | None = None
+    argument: int | None = None
+    extent: int | None = None
+    offset: int | None = None
+
+    other: KernelFault | None = None  # the earlier side of a race, or a thread that is elsewhere
 
 
 class DeviceError(Error):

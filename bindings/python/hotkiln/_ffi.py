@@ -12,7 +12,14 @@ from types import FrameType
 from typing import Any, Generic, NoReturn, SupportsIndex, TypeAlias, TypeVar, cast
 
 from . import _native
-from ._errors import CompileError, DeviceError, KernelFault, OutOfMemoryError, UnknownNameError
+from ._errors import (
+    CompileError,
+    DeviceError,
+    KernelFault,
+    OutOfMemoryError,
+    SourceLine,
+    UnknownNameError,
+)
 
 CData: TypeAlias = Any
 T = TypeVar("T")
@@ -135,14 +142,36 @@ def prepare_library() -> None:
             _searched_folders.add(entry)
 
 
+def _fill_in(error: KernelFault, fault: CData) -> KernelFault:
+    for name in "kernel", "file", "description", "variable":
+        if text := getattr(fault, name):
+            setattr(error, name, decode(text))
+    for name in "line", "count", "size", "argument", "extent":
+        if (number := getattr(fault, name)) >= 0:
+            setattr(error, name, number)
+    for name in "thread", "block":
+        if (place := tuple(getattr(fault, name)))[0] >= 0:
+            setattr(error, name, place)
+    for name in "kind", "access", "space":
+        if number := getattr(fault, name):  # HK_FAULT_OUT_OF_BOUNDS becomes "out_of_bounds"
+            enumerator = ffi.string(ffi.cast(f"hk_fault_{name}", number))
+            setattr(error, name, enumerator.split("_", 2)[2].lower())
+    error.offset = fault.offset if fault.extent >= 0 else None
+    line = fault.source
+    while line and line.file:
+        text = decode(line.text) if line.text else None
+        error.source += (SourceLine(decode(line.file), line.line, text),)
+        line = line.inlined_at
+    if other := fault.other:
+        message = decode(other.description) if other.description else ""
+        error.other = _fill_in(KernelFault(message), other)
+    return error
+
+
 def _fail(status: int) -> NoReturn:
     error = _EXCEPTIONS.get(status, DeviceError)(decode(lib.hk_last_error()))
     if isinstance(error, KernelFault) and (fault := lib.hk_last_fault()):
-        error.kernel = decode(fault.kernel) if fault.kernel else None
-        error.file = decode(fault.file) if fault.file else None
-        error.line = fault.line if fault.line >= 0 else None
-        error.thread = tuple(fault.thread) if fault.thread[0] >= 0 else None
-        error.block = tuple(fault.block) if fault.block[0] >= 0 else None
+        _fill_in(error, fault)
     try:
         _deliver_messages()
         raise error

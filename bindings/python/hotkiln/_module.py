@@ -22,7 +22,8 @@ class Module(ProcessLocal):
     """CUDA C++, compiled for a device and loaded on it. `module[name]` gives a kernel.
 
     `options` are as for nvcc. `headers` maps names that the source can #include to their text.
-    `instantiate` lists the template kernels to compile, such as "scale<float>".
+    `instantiate` lists the template kernels to compile, such as "scale<float>". With `checked`,
+    a launch waits for its kernel, and raises KernelFault in place of a stray access.
     """
 
     __slots__ = ("_device", "_handle", "_kernels")
@@ -36,12 +37,13 @@ class Module(ProcessLocal):
         headers: Mapping[str, str] | None = None,
         include_dirs: Iterable[Path] = (),
         instantiate: Iterable[str] = (),
+        checked: bool = False,
         device: DeviceLike = None,
     ) -> None:
         if isinstance(source, os.PathLike):
             raise TypeError("source must be the text itself: Module.from_file takes a path")
         device = Device(device)
-        settings = _Settings(options, headers, include_dirs, instantiate)
+        settings = _Settings(options, headers, include_dirs, instantiate, checked=checked)
         self._load(device, [settings.compile(source, device)])
 
     @classmethod
@@ -53,11 +55,12 @@ class Module(ProcessLocal):
         headers: Mapping[str, str] | None = None,
         include_dirs: Iterable[Path] = (),
         instantiate: Iterable[str] = (),
+        checked: bool = False,
         device: DeviceLike = None,
     ) -> Module:
         """Compiles a file, whose folder is searched for headers, or loads a .cubin or .ptx."""
         device = Device(device)
-        settings = _Settings(options, headers, include_dirs, instantiate)
+        settings = _Settings(options, headers, include_dirs, instantiate, checked=checked)
         return cls.__new__(cls)._load(device, [settings.compile_file(path, device)])
 
     @classmethod
@@ -73,6 +76,7 @@ class Module(ProcessLocal):
         options: Iterable[str] = (),
         headers: Mapping[str, str] | None = None,
         include_dirs: Iterable[Path] = (),
+        checked: bool = False,
         device: DeviceLike = None,
     ) -> Module:
         """Compiles each part as relocatable device code, and links them.
@@ -80,7 +84,7 @@ class Module(ProcessLocal):
         A part is source text, a pathlib.Path, or the bytes of a relocatable cubin or PTX.
         """
         device = Device(device)
-        settings = _Settings(options, headers, include_dirs, (), relocatable=True)
+        settings = _Settings(options, headers, include_dirs, (), checked=checked, relocatable=True)
         programs = [settings.compile_part(part, device) for part in _listed(parts, "parts")]
         return cls.__new__(cls)._load(device, programs, link=True)
 
@@ -157,6 +161,7 @@ class _Settings:
         include_dirs: Iterable[Path],
         instantiate: Iterable[str],
         *,
+        checked: bool,
         relocatable: bool = False,
     ) -> None:
         if not isinstance(headers, Mapping | None):
@@ -165,7 +170,7 @@ class _Settings:
         self._memory: list[CData] = []
         self._c = c = ffi.new("hk_compile_options *")
         lib.hk_compile_options_init_sized(c, ffi.sizeof("hk_compile_options"))
-        c.relocatable = relocatable
+        c.relocatable, c.checked = relocatable, bool(checked)
         c.options, c.option_count = self._strings(_listed(options, "options"), "an option")
         folders = map(os.fsencode, _listed(include_dirs, "include_dirs"))
         c.include_dirs, c.include_dir_count = self._strings(folders, "an include folder")

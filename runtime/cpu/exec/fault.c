@@ -20,7 +20,9 @@ bool hk_warp_fault(hk_warp *warp, const hk_op *op, uint32_t lane, const char *fo
     hk_grid *grid = hk_grid_of(warp);
     const hk_site *site = site_of(warp, op, lane);
     const uint32_t *block = warp->block->index;
-    hk_fault fault = {.kernel = grid->kernel->name, .file = site->file, .line = -1};
+    hk_fault fault = hk_blank_fault();
+    fault.kernel = grid->kernel->name;
+    fault.file = site->file;
     uint32_t thread[3];
     for (int axis = 0; axis < 3; axis++) {
         fault.thread[axis] = thread[axis] = warp->thread_index[axis][lane];

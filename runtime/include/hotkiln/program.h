@@ -25,6 +25,7 @@ typedef struct hk_compile_options {
     size_t instantiate_count;
     bool relocatable; /* compile for hk_module_link */
     bool disk_cache;  /* true by default; the memory cache is always used */
+    bool checked;     /* load it in checked mode, as HOTKILN_CHECKED=1 does with every program */
 } hk_compile_options;
 
 HK_API void hk_compile_options_init_sized(hk_compile_options *options, size_t size);

@@ -38,13 +38,68 @@ typedef enum hk_status {
 /* The message of this thread's last failure. Valid until the thread's next failure. */
 HK_API const char *hk_last_error(void);
 
-/* Where a kernel failed. What the device cannot tell is NULL or -1. Only ever grows. */
+typedef enum hk_fault_kind {
+    HK_FAULT_OTHER = 0, /* the message says what, or the device cannot tell */
+    HK_FAULT_OUT_OF_BOUNDS = 1,
+    HK_FAULT_MISALIGNED = 2,
+    HK_FAULT_USE_AFTER_FREE = 3,
+    HK_FAULT_INVALID_ADDRESS = 4, /* a null pointer, or an address in no allocation */
+    HK_FAULT_FORBIDDEN = 5,       /* a write to constant memory, an atomic on local memory */
+    HK_FAULT_ASSERT = 6,
+    HK_FAULT_TRAP = 7,
+    HK_FAULT_RACE = 8,
+    HK_FAULT_UNINITIALIZED = 9,
+    HK_FAULT_BARRIER = 10 /* threads diverge at a barrier, or it can never complete */
+} hk_fault_kind;
+
+typedef enum hk_fault_access {
+    HK_FAULT_NO_ACCESS = 0,
+    HK_FAULT_READ = 1,
+    HK_FAULT_WRITE = 2,
+    HK_FAULT_ATOMIC = 3
+} hk_fault_access;
+
+typedef enum hk_fault_space {
+    HK_SPACE_UNKNOWN = 0,
+    HK_SPACE_GLOBAL = 1,
+    HK_SPACE_SHARED = 2,
+    HK_SPACE_LOCAL = 3,
+    HK_SPACE_CONSTANT = 4,
+    HK_SPACE_PARAMETER = 5
+} hk_fault_space;
+
+/* A line of source, and the chain of calls that it was inlined through. Only ever grows. */
+typedef struct hk_source_line {
+    const char *file;
+    int64_t line;
+    const char *text;                        /* NULL if the source is not at hand */
+    const struct hk_source_line *inlined_at; /* NULL for the outermost */
+} hk_source_line;
+
+/* Where and how a kernel failed. What the device cannot tell is NULL, -1 or an enum's 0. Only ever
+ * grows. */
 typedef struct hk_fault {
     const char *kernel;
     const char *file;
     int64_t line;
     int64_t thread[3];
     int64_t block[3];
+
+    hk_fault_kind kind;
+    const char *description;      /* what went wrong, without where */
+    const hk_source_line *source; /* starts at `file` and `line` */
+    int64_t count;                /* of faults in the launch, this one included */
+
+    hk_fault_access access;
+    hk_fault_space space;
+    int64_t size;         /* of the access, in bytes */
+    const char *variable; /* the parameter or variable that the pointer came from */
+    int64_t argument;     /* its place in the launch, from 1 */
+    int64_t extent;       /* its size in bytes */
+    int64_t offset;       /* of the access from its start; means nothing without `extent` */
+
+    /* The earlier side of a race, or a thread that is elsewhere at a barrier. */
+    const struct hk_fault *other;
 } hk_fault;
 
 /* The details of this thread's last failure, or NULL if it was no HK_ERROR_KERNEL_FAULT. */

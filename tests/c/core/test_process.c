@@ -115,7 +115,7 @@ static void test_a_sticky_fault(void) {
     hk_buffer *never = NULL;
     CHECK_FAILS(hk_stream_synchronize(stream), HK_ERROR_KERNEL_FAULT,
                 "first: harmless, ns::store.");
-    CHECK(error_has("restart") && error_has("HOTKILN_DEVICE=cpu") && hk_last_fault()->line == -1);
+    CHECK(error_has("restart") && error_has("HOTKILN_CHECKED=1") && hk_last_fault()->line == -1);
     char *first = strdup(hk_last_error());
     CHECK(first);
     hk_set_error("something else");
