@@ -182,6 +182,8 @@ cu_result hk_cpu_cu_pointer_attribute(void *value, int attribute, cu_address add
         break;
     case CU_POINTER_IS_MANAGED: answer = block->kind == HK_CPU_BLOCK_MANAGED; break;
     case CU_POINTER_DEVICE_ORDINAL: answer = block->context->ordinal; break;
+    case CU_POINTER_RANGE_START: *(cu_address *)value = block->range.address; goto done;
+    case CU_POINTER_RANGE_SIZE: *(size_t *)value = block->range.size; goto done;
     default: result = CU_ERROR_INVALID_VALUE; goto done;
     }
     memcpy(value, &answer, sizeof answer);

@@ -164,6 +164,18 @@ static void pointers_tell_their_kind_and_device(void) {
     CU(host_free(pinned));
 }
 
+static void pointers_tell_their_allocation_until_it_is_freed(void) {
+    cu_address start = 0;
+    size_t size = 0;
+    const cu_address block = allocate(100);
+    CU(pointer_attribute(&start, CU_POINTER_RANGE_START, block + 99));
+    CU(pointer_attribute(&size, CU_POINTER_RANGE_SIZE, block + 99));
+    CHECK(start == block && size == 100);
+    CU_GIVES(pointer_attribute(&size, CU_POINTER_RANGE_SIZE, block + 100), CU_ERROR_INVALID_VALUE);
+    CU(memory_free(block));
+    CU_GIVES(pointer_attribute(&start, CU_POINTER_RANGE_START, block), CU_ERROR_INVALID_VALUE);
+}
+
 int main(void) {
     RUN(bad_settings_are_named);
     open_two_devices();
@@ -174,5 +186,6 @@ int main(void) {
     RUN(a_pool_keeps_memory_until_it_is_trimmed);
     RUN(pool_memory_is_in_stream_order);
     RUN(pointers_tell_their_kind_and_device);
+    RUN(pointers_tell_their_allocation_until_it_is_freed);
     return 0;
 }
