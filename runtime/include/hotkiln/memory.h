@@ -63,6 +63,13 @@ HK_API hk_status hk_buffer_copy(hk_stream *stream, hk_buffer *target, uint64_t t
 HK_API hk_status hk_buffer_fill(hk_stream *stream, hk_buffer *target, uint64_t offset, uint8_t byte,
                                 uint64_t size);
 
+/* Device memory as cudaMalloc gives it, to hand to code that calls cudaFree or cuMemFree. It is in
+ * the primary context and outside the pool. A size of 0 gives the address 0. */
+HK_API hk_status hk_memory_allocate(hk_device *device, uint64_t size, uint64_t *address);
+
+/* Frees such memory, after the device's work. The address 0 is harmless. */
+HK_API void hk_memory_free(hk_device *device, uint64_t address);
+
 /* The device and kind of another library's memory. HK_ERROR_VALUE for plain host memory. */
 HK_API hk_status hk_memory_locate(uint64_t address, hk_device **device, hk_memory_kind *kind);
 
