@@ -13,7 +13,7 @@ struct hk_index {
     hk_metric metric;
 
     /* For the tensor cores; the buffers are NULL if they are not used. */
-    knn_problem problem;
+    ml_problem problem;
     hk_buffer *centre;
     hk_buffer *frame;
     hk_buffer *packed;
@@ -24,7 +24,7 @@ struct hk_index {
 typedef struct hk_knn_pass {
     const hk_index *index;
     hk_stream *stream;
-    knn_problem problem;
+    ml_problem problem;
     hk_array *queries;
     hk_buffer *picked;   /* which of the queries; NULL for all */
     hk_buffer *deferred; /* those that the tensor filter leaves to a direct one */

@@ -2,16 +2,14 @@
 #ifndef HK_ML_KNN_KERNELS_H
 #define HK_ML_KNN_KERNELS_H
 
+#include "ml/common/launching.h"
 #include "ml/knn/index.h"
 
-extern const hk_family hk_knn_frame_family;
 extern const hk_family hk_knn_pack_family;
 extern const hk_family hk_knn_open_family;
 extern const hk_family hk_knn_tensor_family;
 extern const hk_family hk_knn_direct_family;
 extern const hk_family hk_knn_refine_family;
-
-hk_status hk_knn_launch_frame(const hk_index *index, hk_stream *stream);
 
 /* Only checks the rows if the index has no packed copy. */
 hk_status hk_knn_launch_pack(const hk_index *index, hk_stream *stream, hk_buffer *report);

@@ -3,83 +3,12 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "ml/common/operands.h"
 #include "ml/knn/kernels.h"
-
-enum { MOST_ROWS = INT32_MAX, MOST_FEATURES = 1 << 20 };
-
-_Static_assert((int)HK_METRIC_L2 == KNN_L2 && (int)HK_METRIC_COSINE == KNN_COSINE &&
-                   (int)HK_METRIC_DOT == KNN_DOT,
-               "the kernels number the metrics as the API does");
-
-static const char *const metric_names[] = {"l2", "cosine", "dot"};
-
-hk_status hk_metric_from_name(const char *name, hk_metric *metric) {
-    hk_status status = HK_OK;
-    HK_REQUIRE_ARG(name);
-    HK_REQUIRE_ARG(metric);
-    size_t i = 0;
-    while (i < HK_COUNT(metric_names) && strcmp(name, metric_names[i]) != 0) i++;
-    HK_REQUIRE(i < HK_COUNT(metric_names), HK_ERROR_VALUE,
-               "there is no metric \"%.64s\": use \"l2\", \"cosine\" or \"dot\"", name);
-    *metric = (hk_metric)i;
-done:
-    return status;
-}
 
 void hk_knn_options_init_sized(hk_knn_options *options, size_t size) {
     const hk_knn_options defaults = {.metric = HK_METRIC_L2};
     hk_options_write(options, size, &defaults, sizeof defaults);
-}
-
-/* The type in which the kernels read `dtype`; HK_VOID if there is none. */
-static hk_dtype working_dtype(hk_dtype dtype) {
-    switch (dtype) {
-    case HK_INT8:
-    case HK_UINT8:
-    case HK_FLOAT16:
-    case HK_BFLOAT16:
-    case HK_FLOAT32:
-    case HK_FLOAT64: return dtype;
-    case HK_BOOL: return HK_UINT8;
-    case HK_INT16:
-    case HK_UINT16: return HK_FLOAT32;
-    case HK_INT32:
-    case HK_UINT32:
-    case HK_INT64:
-    case HK_UINT64: return HK_FLOAT64;
-    default: return HK_VOID;
-    }
-}
-
-static int64_t row_count(const hk_array_info *info) { return info->ndim == 2 ? info->shape[0] : 1; }
-
-static hk_status check_operand(hk_stream *stream, const hk_array_info *info, const char *role) {
-    hk_status status = HK_OK;
-    hk_device *device = hk_stream_device(stream);
-    HK_REQUIRE(working_dtype(info->dtype) != HK_VOID, HK_ERROR_TYPE,
-               "%s must hold real numbers, not %s: give real and imaginary parts as features", role,
-               hk_dtype_name(info->dtype));
-    HK_REQUIRE(info->device == device, HK_ERROR_VALUE,
-               "%s is on %s, but the search runs on %s: move it there", role,
-               hk_device_get_properties(info->device)->id, hk_device_get_properties(device)->id);
-    HK_REQUIRE(row_count(info) <= MOST_ROWS, HK_ERROR_VALUE,
-               "%s has %" PRId64 " rows, and the limit is %d: search it in parts", role,
-               row_count(info), MOST_ROWS);
-done:
-    return status;
-}
-
-static hk_status check_data(hk_stream *stream, const hk_array_info *data) {
-    hk_status status = HK_OK;
-    HK_REQUIRE(data->ndim == 2, HK_ERROR_VALUE,
-               "data must have 2 dimensions, rows x features, and has %d: reshape it", data->ndim);
-    HK_TRY(check_operand(stream, data, "data"));
-    HK_REQUIRE(data->shape[0] > 0, HK_ERROR_VALUE, "data has no rows, so there are no neighbours");
-    HK_REQUIRE(data->shape[1] > 0 && data->shape[1] <= MOST_FEATURES, HK_ERROR_VALUE,
-               "data has %" PRId64 " features, and must have from 1 to %d", data->shape[1],
-               MOST_FEATURES);
-done:
-    return status;
 }
 
 static hk_status check_search(hk_stream *stream, const hk_array_info *data, const hk_array *queries,
@@ -91,7 +20,7 @@ static hk_status check_search(hk_stream *stream, const hk_array_info *data, cons
                    "queries must be one vector or rows x features, and has %d dimensions: "
                    "reshape it",
                    info->ndim);
-        HK_TRY(check_operand(stream, info, "queries"));
+        HK_TRY(hk_ml_check_operand(stream, info, "queries"));
         HK_REQUIRE(info->shape[info->ndim - 1] == data->shape[1], HK_ERROR_VALUE,
                    "queries has %" PRId64 " features, but data has %" PRId64,
                    info->shape[info->ndim - 1], data->shape[1]);
@@ -104,11 +33,6 @@ done:
     return status;
 }
 
-static hk_status convert(hk_stream *stream, hk_array *array, hk_array **converted) {
-    return hk_array_astype(stream, array, working_dtype(hk_array_get_info(array)->dtype), false,
-                           converted);
-}
-
 /* An index with no packed copy yet. */
 static hk_status new_index(hk_stream *stream, hk_array *data, const hk_knn_options *given,
                            hk_index **result) {
@@ -117,15 +41,16 @@ static hk_status new_index(hk_stream *stream, hk_array *data, const hk_knn_optio
     hk_knn_options options;
     hk_knn_options_init(&options);
     HK_TRY(hk_options_read(&options, given, "hk_knn_options"));
-    HK_REQUIRE((size_t)options.metric < HK_COUNT(metric_names), HK_ERROR_VALUE,
-               "%d is no hk_metric", (int)options.metric);
-    HK_TRY(check_data(stream, hk_array_get_info(data)));
+    HK_TRY(hk_ml_check_metric(options.metric));
+    HK_TRY(hk_ml_check_matrix(stream, hk_array_get_info(data), "data"));
+    HK_REQUIRE(hk_array_get_info(data)->shape[0] > 0, HK_ERROR_VALUE,
+               "data has no rows, so there are no neighbours");
 
     index = calloc(1, sizeof *index);
     HK_REQUIRE_MEMORY(index);
     hk_refcount_init(&index->references);
     index->metric = options.metric;
-    HK_TRY(convert(stream, data, &index->data));
+    HK_TRY(hk_ml_convert(stream, data, &index->data));
     const hk_array_info *info = hk_array_get_info(index->data);
     index->problem = hk_knn_direct_problem(info, (int)index->metric, info->dtype);
     *result = index;
@@ -145,12 +70,12 @@ static hk_status search(const hk_index *index, hk_stream *stream, hk_array *give
                         hk_buffer *report, hk_array **distances, hk_array **indices) {
     hk_status status = HK_OK;
     hk_array *queries = NULL;
-    if (given) HK_TRY(convert(stream, given, &queries));
+    if (given) HK_TRY(hk_ml_convert(stream, given, &queries));
     const hk_array_info *data = hk_array_get_info(index->data);
     const hk_array_info *asked = queries ? hk_array_get_info(queries) : data;
     hk_dtype dtype =
         data->dtype == HK_FLOAT64 || asked->dtype == HK_FLOAT64 ? HK_FLOAT64 : HK_FLOAT32;
-    const int64_t matrix[] = {row_count(asked), k};
+    const int64_t matrix[] = {hk_ml_row_count(asked), k};
     const int64_t *shape = asked->ndim == 2 ? matrix : &k;
     HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, dtype, asked->ndim, shape, distances));
     HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_INT64, asked->ndim, shape, indices));
@@ -183,7 +108,7 @@ hk_status hk_knn(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k
     HK_TRY(new_index(stream, data, options, &index));
     HK_TRY(check_search(stream, hk_array_get_info(data), queries, k));
     HK_TRY(hk_knn_report_create(stream, &report));
-    if (wants_packing(index, row_count(hk_array_get_info(queries ? queries : data))))
+    if (wants_packing(index, hk_ml_row_count(hk_array_get_info(queries ? queries : data))))
         HK_TRY(hk_index_pack(index, stream, report));
     HK_TRY(search(index, stream, queries, k, report, distances, indices));
 done:
@@ -223,7 +148,7 @@ hk_status hk_index_search(hk_index *index, hk_stream *stream, hk_array *queries,
     HK_REQUIRE_ARG(index);
     HK_REQUIRE_ARG(stream);
     const hk_array_info *data = hk_array_get_info(index->data);
-    HK_TRY(check_operand(stream, data, "the index"));
+    HK_TRY(hk_ml_check_operand(stream, data, "the index"));
     HK_TRY(check_search(stream, data, queries, k));
     HK_TRY(hk_knn_report_create(stream, &report));
     HK_TRY(search(index, stream, queries, k, report, distances, indices));

@@ -15,57 +15,22 @@ bool hk_knn_wants_tensor_cores(const hk_device_properties *device, int64_t featu
     return device->sm >= 75 && features > FEW_FEATURES && queries > FEW_QUERIES;
 }
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b) {
-    while (b) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* A stride of the golden ratio spreads every prefix of the order evenly over the rows. */
-static knn_order scattered_order(int64_t rows, unsigned run_shift) {
-    int64_t runs = hk_ceil_div(rows, (int64_t)1 << run_shift);
-    int64_t stride = (int64_t)((double)runs * 0.6180339887498949);
-    while (greatest_common_divisor(runs, stride) != 1) stride++;
-    return (knn_order){.reciprocal = UINT64_MAX / (uint64_t)runs,
-                       .runs = (unsigned)runs,
-                       .stride = (unsigned)stride,
-                       .run_shift = run_shift};
-}
-
-static knn_problem new_problem(const hk_array_info *data, int metric, int filter,
-                               unsigned run_shift) {
-    int64_t features = data->shape[1];
-    return (knn_problem){.order = scattered_order(data->shape[0], run_shift),
-                         .rows = (unsigned)data->shape[0],
-                         .features = (unsigned)features,
-                         .lanes = features <= 8     ? 1
-                                  : features <= 256 ? 8
-                                                    : 32,
-                         .metric = metric,
-                         .filter = filter};
-}
-
-knn_problem hk_knn_tensor_problem(const hk_array_info *data, int metric) {
+ml_problem hk_knn_tensor_problem(const hk_array_info *data, int metric) {
     bool bytes =
-        hk_dtype_size(data->dtype) == 1 && metric == KNN_L2 && data->shape[1] <= MOST_BYTE_FEATURES;
-    knn_problem problem = new_problem(data, metric, bytes ? KNN_FILTER_BYTE : KNN_FILTER_HALF, 0);
-    /* Wide slabs need half the barriers, which is worth some padding on a long row. */
-    int64_t row_bytes = data->shape[1] * (bytes ? 1 : 2);
-    problem.pitch = (unsigned)hk_round_up(row_bytes, row_bytes > 512 ? 128 : 64);
+        hk_dtype_size(data->dtype) == 1 && metric == ML_L2 && data->shape[1] <= MOST_BYTE_FEATURES;
+    ml_problem problem = hk_ml_problem(data, metric, bytes ? ML_FILTER_BYTE : ML_FILTER_HALF, 0);
+    problem.pitch = hk_ml_tensor_pitch(data->shape[1] * (bytes ? 1 : 2));
     return problem;
 }
 
-knn_problem hk_knn_direct_problem(const hk_array_info *data, int metric, hk_dtype queries) {
+ml_problem hk_knn_direct_problem(const hk_array_info *data, int metric, hk_dtype queries) {
     /* The rows are read where they lie, so short ones stay together in whole cache lines. */
     int64_t row_bytes = data->shape[1] * (int64_t)hk_dtype_size(data->dtype);
     unsigned run_shift = 0;
     while (row_bytes << run_shift < 512 && run_shift < 5) run_shift++;
     bool doubles = data->dtype == HK_FLOAT64 || queries == HK_FLOAT64;
-    knn_problem problem =
-        new_problem(data, metric, doubles ? KNN_FILTER_DOUBLE : KNN_FILTER_FLOAT, run_shift);
+    ml_problem problem =
+        hk_ml_problem(data, metric, doubles ? ML_FILTER_DOUBLE : ML_FILTER_FLOAT, run_shift);
     problem.pitch = 2 * problem.features; /* rows are checked by packing them to nowhere */
     return problem;
 }
@@ -82,7 +47,7 @@ static void plan_rounds(hk_knn_schedule *schedule, int64_t positions, int64_t fi
     schedule->round_ends[schedule->round_count++] = positions;
 }
 
-static int64_t plan_batch(const hk_device_properties *device, const knn_problem *problem,
+static int64_t plan_batch(const hk_device_properties *device, const ml_problem *problem,
                           int64_t queries, int64_t k, int64_t capacity) {
     int64_t each = capacity * (int64_t)sizeof(knn_candidate) + k * 12 + problem->pitch;
     /* Packed queries are read again for every tile of rows, so they should stay in the L2. */
@@ -93,7 +58,7 @@ static int64_t plan_batch(const hk_device_properties *device, const knn_problem 
     return hk_min(even, queries);
 }
 
-hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const knn_problem *problem,
+hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const ml_problem *problem,
                                      int64_t queries, int64_t k, bool is_retry) {
     int64_t positions = (int64_t)problem->order.runs << problem->order.run_shift;
     /* A round that multiplies the rows seen by 1 + g expects g k candidates a query. Few queries
@@ -113,9 +78,7 @@ hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const k
 
 uint64_t hk_knn_tile_shared(hk_tile_shape shape, int64_t pitch) {
     int64_t queues = (int64_t)shape.warps_a * shape.warps_b * 32 * (shape.fragments_b + 1) * 8;
-    int64_t ring = (int64_t)shape.stages * shape.slab;
-    return (uint64_t)(queues + hk_tile_rows_b(shape) * ring +
-                      hk_tile_rows_a(shape) * (shape.resident ? pitch : ring));
+    return (uint64_t)queues + hk_tile_shared(shape, pitch);
 }
 
 /* In order of preference: the first that fits is taken. */
@@ -142,18 +105,15 @@ static const tile_choice tile_choices[] = {
     {75, MOST_BATCH, 1, {2, 4, 4, 4, 64, 2, false}},
 };
 
-hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const knn_problem *problem,
+hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const ml_problem *problem,
                                int64_t queries) {
     hk_tile_shape shape = {0};
     for (size_t i = 0; i < sizeof tile_choices / sizeof *tile_choices; i++) {
         const tile_choice *choice = &tile_choices[i];
         shape = choice->shape;
         if (problem->pitch % shape.slab) shape.slab = 64;
-        uint64_t shared = hk_knn_tile_shared(shape, problem->pitch);
-        uint64_t with_reserve = shared + 1024; /* the driver's, in each block */
         if (device->sm >= choice->least_sm && queries <= choice->most_queries &&
-            shared <= device->max_shared_per_block &&
-            with_reserve * (uint64_t)choice->blocks <= device->shared_per_multiprocessor)
+            hk_ml_shared_fits(device, hk_knn_tile_shared(shape, problem->pitch), choice->blocks))
             break;
     }
     return shape;

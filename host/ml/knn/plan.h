@@ -2,9 +2,7 @@
 #ifndef HK_ML_KNN_PLAN_H
 #define HK_ML_KNN_PLAN_H
 
-#include <hotkiln/array.h>
-
-#include "builtin/builtin.h"
+#include "ml/common/plan.h"
 #include "ml/knn/layout.cuh"
 
 enum { HK_KNN_MAX_ROUNDS = 16 };
@@ -17,16 +15,6 @@ typedef struct hk_knn_schedule {
     int64_t round_ends[HK_KNN_MAX_ROUNDS];
 } hk_knn_schedule;
 
-typedef struct hk_tile_shape {
-    uint8_t warps_a; /* A is the queries and B the rows */
-    uint8_t warps_b;
-    uint8_t fragments_a;
-    uint8_t fragments_b;
-    uint8_t slab;
-    uint8_t stages;
-    bool resident;
-} hk_tile_shape;
-
 typedef struct hk_direct_shape {
     uint8_t queries;
     uint8_t lanes;
@@ -38,14 +26,15 @@ typedef struct hk_direct_shape {
 bool hk_knn_wants_tensor_cores(const hk_device_properties *device, int64_t features,
                                int64_t queries);
 
-knn_problem hk_knn_tensor_problem(const hk_array_info *data, int metric);
-knn_problem hk_knn_direct_problem(const hk_array_info *data, int metric, hk_dtype queries);
+ml_problem hk_knn_tensor_problem(const hk_array_info *data, int metric);
+ml_problem hk_knn_direct_problem(const hk_array_info *data, int metric, hk_dtype queries);
 
 /* `is_retry` is for queries whose candidates overflowed once. */
-hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const knn_problem *problem,
+hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const ml_problem *problem,
                                      int64_t queries, int64_t k, bool is_retry);
 
-hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const knn_problem *problem,
+/* A is the queries and B the rows. */
+hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const ml_problem *problem,
                                int64_t queries);
 hk_direct_shape hk_knn_plan_direct(const hk_array_info *data, const hk_array_info *queries,
                                    int64_t count);
@@ -55,16 +44,8 @@ int64_t hk_knn_plan_tiles_per_block(int64_t query_tiles, int64_t row_tiles, int6
 
 int64_t hk_knn_plan_refine_threads(const hk_device_properties *device, const knn_round *round);
 
-static inline bool hk_knn_uses_tensor_cores(const knn_problem *problem) {
-    return problem->filter == KNN_FILTER_HALF || problem->filter == KNN_FILTER_BYTE;
-}
-
-static inline int64_t hk_tile_rows_a(hk_tile_shape shape) {
-    return (int64_t)shape.warps_a * shape.fragments_a * 16;
-}
-
-static inline int64_t hk_tile_rows_b(hk_tile_shape shape) {
-    return (int64_t)shape.warps_b * shape.fragments_b * 8;
+static inline bool hk_knn_uses_tensor_cores(const ml_problem *problem) {
+    return problem->filter == ML_FILTER_HALF || problem->filter == ML_FILTER_BYTE;
 }
 
 /* The shared memory of the tensor filter: each warp's queue, then the main loop's slabs. */

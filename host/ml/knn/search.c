@@ -5,26 +5,17 @@
 #include "base/callbacks.h"
 #include "ml/knn/kernels.h"
 
-static hk_status allocate(hk_stream *stream, int64_t count, size_t size, hk_buffer **buffer) {
-    return hk_buffer_create(stream, HK_MEMORY_DEVICE, (uint64_t)count * size, buffer);
-}
-
-static hk_status allocate_zeroed(hk_stream *stream, size_t size, hk_buffer **buffer) {
-    hk_status status = allocate(stream, 1, size, buffer);
-    return status == HK_OK ? hk_buffer_fill(stream, *buffer, 0, 0, size) : status;
-}
-
 /* Whole tiles, so that the main loop needs no bounds. The rows past `count` are zeros. */
 static hk_status allocate_tiles(hk_stream *stream, int64_t count, size_t size, hk_buffer **buffer) {
     int64_t padded = hk_round_up(count, KNN_TILE_MULTIPLE);
-    hk_status status = allocate(stream, padded, size, buffer);
+    hk_status status = hk_ml_allocate(stream, padded, size, buffer);
     if (status != HK_OK) return status;
     return hk_buffer_fill(stream, *buffer, (uint64_t)count * size, 0,
                           (uint64_t)(padded - count) * size);
 }
 
 hk_status hk_knn_report_create(hk_stream *stream, hk_buffer **report) {
-    return allocate_zeroed(stream, sizeof(knn_report), report);
+    return hk_ml_allocate_zeroed(stream, sizeof(knn_report), report);
 }
 
 hk_status hk_knn_report_read(hk_stream *stream, hk_buffer *buffer, knn_report *report) {
@@ -52,14 +43,16 @@ static hk_status centre_bytes(const hk_index *index, hk_stream *stream) {
 
 hk_status hk_index_pack(hk_index *index, hk_stream *stream, hk_buffer *report) {
     hk_status status = HK_OK;
-    const knn_problem *problem = &index->problem;
+    const ml_problem *problem = &index->problem;
     index->problem = hk_knn_tensor_problem(hk_array_get_info(index->data), (int)index->metric);
-    HK_TRY(allocate(stream, problem->features, sizeof(double), &index->centre));
-    HK_TRY(allocate_zeroed(stream, sizeof(knn_frame), &index->frame));
+    HK_TRY(hk_ml_allocate(stream, problem->features, sizeof(double), &index->centre));
+    HK_TRY(hk_ml_allocate_zeroed(stream, sizeof(ml_frame), &index->frame));
     HK_TRY(allocate_tiles(stream, problem->rows, problem->pitch, &index->packed));
     HK_TRY(allocate_tiles(stream, problem->rows, sizeof(float), &index->biases));
-    HK_TRY(problem->filter == KNN_FILTER_BYTE ? centre_bytes(index, stream)
-                                              : hk_knn_launch_frame(index, stream));
+    HK_TRY(
+        problem->filter == ML_FILTER_BYTE
+            ? centre_bytes(index, stream)
+            : hk_ml_launch_frame(stream, problem, index->data, NULL, index->centre, index->frame));
     HK_TRY(hk_knn_launch_pack(index, stream, report));
 done:
     return status;
@@ -101,10 +94,11 @@ static hk_status run_pass(hk_knn_pass pass, int64_t count, knn_round round, knn_
     int64_t batch = schedule.batch;
     if (hk_knn_uses_tensor_cores(&pass.problem))
         HK_TRY(allocate_tiles(stream, batch, pass.problem.pitch, &pass.packed_queries));
-    HK_TRY(allocate(stream, batch, sizeof(knn_query), &pass.records));
-    HK_TRY(allocate(stream, batch * schedule.capacity, sizeof(knn_candidate), &pass.candidates));
-    HK_TRY(allocate(stream, batch * round.k, sizeof(double), &pass.best_keys));
-    HK_TRY(allocate(stream, batch * round.k, sizeof(uint32_t), &pass.best_rows));
+    HK_TRY(hk_ml_allocate(stream, batch, sizeof(knn_query), &pass.records));
+    HK_TRY(
+        hk_ml_allocate(stream, batch * schedule.capacity, sizeof(knn_candidate), &pass.candidates));
+    HK_TRY(hk_ml_allocate(stream, batch * round.k, sizeof(double), &pass.best_keys));
+    HK_TRY(hk_ml_allocate(stream, batch * round.k, sizeof(uint32_t), &pass.best_rows));
 
     round.capacity = (unsigned)schedule.capacity;
     for (int64_t first = 0; first < count; first += batch) {
@@ -139,7 +133,7 @@ hk_status hk_knn_search(const hk_index *index, hk_stream *stream, hk_array *quer
                         .indices = indices};
 
     if (index->packed && count) {
-        HK_TRY(allocate(stream, count, sizeof(uint32_t), &deferred));
+        HK_TRY(hk_ml_allocate(stream, count, sizeof(uint32_t), &deferred));
         pass.deferred = deferred;
         HK_TRY(run_pass(pass, count, round, &outcome));
         pass.deferred = NULL;

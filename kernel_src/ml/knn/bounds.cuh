@@ -3,36 +3,23 @@
 // docs/knn.md derives them.
 #pragma once
 
+#include "ml/common/allowances.cuh"
 #include "ml/knn/common.cuh"
 
 namespace hk {
 
-constexpr float least_half = 0x1p-14f; // the least normal float16
-
-// The error of a float16 tensor-core sum, as a share of the sum of its terms' magnitudes. Tensor
-// cores add at least 4 products and the running sum at a time. They truncate each term, and the
-// result, to no fewer than 24 bits of the largest: 6 errors of 2^-23 for 4 features. The other
-// quarter covers the float32 sums of the squared norms.
-__device__ inline double accumulation_allowance(u32 features) { return (features + 8) * 0x1p-22; }
-
-// The same share for a direct filter's sum and the float64 key's together, with room to spare.
-template <class Real> __device__ double rounding_allowance(u32 features) {
-    return (features + 8) * (is_same<Real, float> ? 0x1p-21 : 0x1p-50);
-}
-
 // Covers the rounding of the bounds' own arithmetic.
 constexpr double margin = 1 + 0x1p-30;
-constexpr double key_underflow = 1e-300;
 
 // Scores are x . q - |x|^2 / 2 on the packed rows, which is (|q|^2 - |x - q|^2) / 2.
-__device__ inline double distance_threshold(const knn_problem &problem, const knn_frame &frame,
+__device__ inline double distance_threshold(const ml_problem &problem, const ml_frame &frame,
                                             const knn_query &query, double key) {
-    const bool is_exact = problem.filter == KNN_FILTER_BYTE;
+    const bool is_exact = problem.filter == ML_FILTER_BYTE;
     const double key_error = rounding_allowance<double>(problem.features);
     const double allowance = accumulation_allowance(problem.features);
     // Between unit vectors, |x - q|^2 is 2 (1 - cos).
-    const double squared = problem.metric == KNN_COSINE ? 2 * (key + 4 * key_error)
-                                                        : key * (1 + key_error) + key_underflow;
+    const double squared = problem.metric == ML_COSINE ? 2 * (key + 4 * key_error)
+                                                       : key * (1 + key_error) + key_underflow;
     const double radius = sqrt(squared) * frame_scale(frame) * margin;
     const double query_norm = sqrt(query.packed_square) * (1 + allowance);
 
@@ -49,7 +36,7 @@ __device__ inline double distance_threshold(const knn_problem &problem, const kn
 }
 
 // Scores are (x - centre) . q on the packed rows. The errors follow from Cauchy-Schwarz.
-__device__ inline double product_threshold(const knn_problem &problem, const knn_frame &frame,
+__device__ inline double product_threshold(const ml_problem &problem, const ml_frame &frame,
                                            const knn_query &query, double key) {
     const double scale = frame_scale(frame);
     const double allowance = accumulation_allowance(problem.features);
@@ -70,20 +57,20 @@ template <class Real> constexpr Real most_direct_square = is_same<Real, float> ?
 
 // Scores are -|x - q|^2, x . q / |x|, or x . q plus its own allowance.
 template <class Real>
-__device__ double direct_threshold(const knn_problem &problem, const knn_query &query, double key) {
+__device__ double direct_threshold(const ml_problem &problem, const knn_query &query, double key) {
     const double allowance = rounding_allowance<Real>(problem.features);
     const double underflow = problem.features * (is_same<Real, float> ? 0x1p-147 : 0x1p-1071);
-    if (problem.metric == KNN_L2) return -(key * (1 + allowance) + underflow);
-    if (problem.metric == KNN_DOT) return -key - underflow * (1 + query.norm);
+    if (problem.metric == ML_L2) return -(key * (1 + allowance) + underflow);
+    if (problem.metric == ML_DOT) return -key - underflow * (1 + query.norm);
     return (1 - key - allowance) * query.norm - underflow / sqrt(double(least_direct_square<Real>));
 }
 
 // `frame` is null for the direct filters.
-__device__ inline double threshold_for(const knn_problem &problem, const knn_frame *frame,
+__device__ inline double threshold_for(const ml_problem &problem, const ml_frame *frame,
                                        const knn_query &query, double key) {
-    if (problem.filter == KNN_FILTER_FLOAT) return direct_threshold<float>(problem, query, key);
-    if (problem.filter == KNN_FILTER_DOUBLE) return direct_threshold<double>(problem, query, key);
-    if (problem.metric == KNN_DOT) return product_threshold(problem, *frame, query, key);
+    if (problem.filter == ML_FILTER_FLOAT) return direct_threshold<float>(problem, query, key);
+    if (problem.filter == ML_FILTER_DOUBLE) return direct_threshold<double>(problem, query, key);
+    if (problem.metric == ML_DOT) return product_threshold(problem, *frame, query, key);
     return distance_threshold(problem, *frame, query, key);
 }
 

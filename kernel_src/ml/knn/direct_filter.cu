@@ -12,7 +12,7 @@
 using namespace hk;
 using Data = type_of<DATA>;
 using Query = type_of<QUERY>;
-using Real = type_of<FILTER == KNN_FILTER_DOUBLE ? 13 : 12>;
+using Real = type_of<FILTER == ML_FILTER_DOUBLE ? 13 : 12>;
 
 constexpr int rows_per_group = KNN_DIRECT_ROWS;
 constexpr int groups = 32 / LANES;
@@ -27,7 +27,7 @@ struct RowSums {
 
     __device__ void add_value(Real x) {
         if (!is_same<Data, u8> && !is_same<Data, i8>) is_bad |= !is_usable(x);
-        if (METRIC != KNN_COSINE) return;
+        if (METRIC != ML_COSINE) return;
         square = fma(x, x, square);
         largest = fmax(largest, fabs(x));
     }
@@ -35,16 +35,16 @@ struct RowSums {
     __device__ void add_pair(int query, Real x, Real q, Real allowance) {
         Real &sum = sums[query];
         const Real difference = x - q;
-        sum = METRIC == KNN_L2 ? fma(-difference, difference, sum) : fma(x, q, sum);
+        sum = METRIC == ML_L2 ? fma(-difference, difference, sum) : fma(x, q, sum);
         // The extra terms outweigh all rounding, so the sum is never below the true product.
-        if (METRIC == KNN_DOT) sum = fma(fabs(x) * allowance, fabs(q), sum);
+        if (METRIC == ML_DOT) sum = fma(fabs(x) * allowance, fabs(q), sum);
     }
 
     // Turns the lanes' sums into scores. NaN stands for a score that says nothing.
     __device__ void finish() {
         constexpr LaneGroup group{LANES};
         Real factor = 1;
-        if (METRIC == KNN_COSINE) {
+        if (METRIC == ML_COSINE) {
             square = group.sum(square);
             const bool is_zero = !group.any(largest > 0);
             const bool in_range =
@@ -55,7 +55,7 @@ struct RowSums {
         for (Real &sum : sums) {
             sum = group.sum(sum) * factor;
             // An overflowed distance is still a true bound. An overflowed product is not.
-            if (METRIC != KNN_L2) sum = fma(sum, Real(0), sum);
+            if (METRIC != ML_L2) sum = fma(sum, Real(0), sum);
         }
     }
 };
@@ -67,7 +67,7 @@ __device__ __noinline__ void append(knn_query *record, knn_candidate *list, u32 
 }
 
 __global__ void __launch_bounds__(256)
-    knn_direct_filter(knn_problem problem, knn_round round, u32 span, const Data *__restrict__ data,
+    knn_direct_filter(ml_problem problem, knn_round round, u32 span, const Data *__restrict__ data,
                       const Query *__restrict__ queries, const u32 *picked, knn_query *records,
                       knn_candidate *candidates, knn_report *report) {
     const u32 lane = threadIdx.x % LANES, group = threadIdx.x % 32 / LANES;

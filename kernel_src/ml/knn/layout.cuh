@@ -1,41 +1,13 @@
 /* The records that the k-NN kernels and their host code share. This file is both C and CUDA. */
 #pragma once
 
-enum { KNN_L2, KNN_COSINE, KNN_DOT }; /* as hk_metric */
-
-/* What excludes rows. */
-enum {
-    KNN_FILTER_HALF,  /* tensor cores, on a centred and scaled float16 copy */
-    KNN_FILTER_BYTE,  /* tensor cores, on an int8 copy of 8-bit data */
-    KNN_FILTER_FLOAT, /* direct differences in float32 */
-    KNN_FILTER_DOUBLE /* direct differences in float64 */
-};
+#include "ml/common/layout.cuh"
 
 enum {
-    KNN_SAMPLE_ROWS = 256,   /* that the centre and scale come from */
     KNN_TILE_MULTIPLE = 256, /* every tile's height divides this */
     KNN_DIRECT_ROWS = 4,     /* that a group of lanes takes at once in the direct filter */
     KNN_PENDING_PER_THREAD = 4
 };
-
-/* Rows are visited in a scattered order, so that each round is a fair sample of sorted data. Runs
- * of 2^run_shift rows stay together: run i comes from run i * stride modulo runs. */
-typedef struct knn_order {
-    unsigned long long reciprocal; /* (2^64 - 1) / runs */
-    unsigned runs;
-    unsigned stride;
-    unsigned run_shift;
-} knn_order;
-
-typedef struct knn_problem {
-    knn_order order;
-    unsigned rows;
-    unsigned features;
-    unsigned pitch; /* bytes in a packed row */
-    unsigned lanes; /* that share a row in float64 sums; it depends on `features` alone */
-    int metric;
-    int filter;
-} knn_problem;
 
 /* Some queries, against the positions [begin, end) of the order. */
 typedef struct knn_round {
@@ -48,13 +20,6 @@ typedef struct knn_round {
     unsigned is_last;
     unsigned is_self_join;
 } knn_round;
-
-/* What packing learned about the data. Zeroed before. */
-typedef struct knn_frame {
-    double spread;   /* the sample's largest distance from the centre, in any one feature */
-    float max_norm;  /* of a packed row */
-    float max_error; /* the norm of what rounding changed in a packed row */
-} knn_frame;
 
 enum {
     KNN_QUERY_OPEN,

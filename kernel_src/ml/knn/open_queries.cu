@@ -1,10 +1,12 @@
 // Checks a batch of queries and starts their records. For a tensor filter it also packs them.
 //
 // Macros: QUERY, an hk_dtype; FILTER.
-#include "ml/knn/packing.cuh"
+#include "ml/common/packing.cuh"
+#include "ml/knn/bounds.cuh"
 
 using namespace hk;
 using Query = type_of<QUERY>;
+using Element = PackedElement<FILTER>;
 
 __device__ bool is_all_zero(const Row<Query> &row, LaneGroup group) {
     bool seen = false;
@@ -27,8 +29,8 @@ __device__ void measure_offset(knn_query &query, const Row<Query> &row, const do
 }
 
 __global__ void __launch_bounds__(256)
-    knn_open_queries(knn_problem problem, knn_round round, const Query *queries, const u32 *picked,
-                     const double *centre, const knn_frame *frame, void *packed, knn_query *records,
+    knn_open_queries(ml_problem problem, knn_round round, const Query *queries, const u32 *picked,
+                     const double *centre, const ml_frame *frame, void *packed, knn_query *records,
                      knn_report *report) {
     const LaneGroup group{problem.lanes};
     const bool packs = is_tensor_filter(FILTER);
@@ -36,16 +38,16 @@ __global__ void __launch_bounds__(256)
     for_each_row(round.queries, group.size, [&](u32 slot, bool is_real) {
         const u32 index = query_row(round, picked, is_real ? slot : 0);
         const Row row(queries, index, problem.features);
-        const double square = problem.metric == KNN_L2 ? 0 : squared_norm(row, group);
+        const double square = problem.metric == ML_L2 ? 0 : squared_norm(row, group);
         knn_query query = {};
         query.norm = sqrt(square);
 
-        Transform transform = {1, centre, FILTER == KNN_FILTER_HALF ? frame_scale(*frame) : 1};
+        Transform transform = {1, centre, FILTER == ML_FILTER_HALF ? frame_scale(*frame) : 1};
         bool is_zero = false;
-        if (problem.metric == KNN_COSINE) {
+        if (problem.metric == ML_COSINE) {
             transform.factor = unit_factor(square);
             is_zero = transform.factor == 0;
-        } else if (problem.metric == KNN_DOT) {
+        } else if (problem.metric == ML_DOT) {
             query.scale = scale_to(10, query.norm);
             transform = {1, nullptr, query.scale};
             is_zero = is_all_zero(row, group);
@@ -59,7 +61,7 @@ __global__ void __launch_bounds__(256)
         query.packed_square = result.square;
         query.packed_error = result.error;
 
-        const bool is_measurable = problem.metric != KNN_DOT || square >= least_square;
+        const bool is_measurable = problem.metric != ML_DOT || square >= least_square;
         if (is_zero)
             query.state = KNN_QUERY_ZERO;
         else if (packs && !(result.fits && is_measurable))

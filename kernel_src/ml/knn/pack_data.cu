@@ -2,36 +2,32 @@
 // direct filter it only checks.
 //
 // Macros: DATA, an hk_dtype; FILTER.
-#include "ml/knn/packing.cuh"
+#include "ml/common/packing.cuh"
+#include "ml/knn/common.cuh"
 
 using namespace hk;
 using Data = type_of<DATA>;
-
-// Positive floats are ordered as their bits are.
-__device__ void raise_to(float *maximum, float value) {
-    for (int distance = 16; distance; distance /= 2)
-        value = fmaxf(value, __shfl_xor_sync(all_lanes, value, distance));
-    if (threadIdx.x % 32 == 0) atomicMax(reinterpret_cast<u32 *>(maximum), __float_as_uint(value));
-}
+using Element = PackedElement<FILTER>;
+using Sum = Packed<Element>::Sum;
 
 // A row's score is its bias plus its product with the query.
-__device__ Sum bias_of(const PackedRow &row, int metric) {
-    if (FILTER == KNN_FILTER_HALF && !row.fits) return infinity(); // always a candidate
-    return metric == KNN_DOT ? 0 : -row.square / 2;
+__device__ Sum bias_of(const PackedRow<Element> &row, int metric) {
+    if (FILTER == ML_FILTER_HALF && !row.fits) return infinity(); // always a candidate
+    return metric == ML_DOT ? 0 : -row.square / 2;
 }
 
 __global__ void __launch_bounds__(256)
-    knn_pack_data(knn_problem problem, const Data *data, const double *centre, knn_frame *frame,
+    knn_pack_data(ml_problem problem, const Data *data, const double *centre, ml_frame *frame,
                   void *packed, void *biases, knn_report *report) {
     const LaneGroup group{problem.lanes};
-    const double scale = FILTER == KNN_FILTER_HALF ? frame_scale(*frame) : 1;
+    const double scale = FILTER == ML_FILTER_HALF ? frame_scale(*frame) : 1;
     float max_norm = 0, max_error = 0;
 
     for_each_row(problem.rows, group.size, [&](u32 position, bool is_real) {
         const u32 index = !is_real ? 0 : packed ? row_at(problem.order, position) : position;
         const Row row(data, index, problem.features);
         const double factor =
-            problem.metric == KNN_COSINE ? unit_factor(squared_norm(row, group)) : 1;
+            problem.metric == ML_COSINE ? unit_factor(squared_norm(row, group)) : 1;
         const bool writes = packed && is_real;
         void *target = writes ? static_cast<u8 *>(packed) + u64(position) * problem.pitch : nullptr;
         PackedRow result =

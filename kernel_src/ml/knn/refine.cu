@@ -4,9 +4,9 @@
 // The best-scoring k go first. They set a threshold that spares nearly all the others.
 //
 // Macros: DATA, QUERY and DISTANCE, hk_dtypes; METRIC.
+#include "ml/common/exact.cuh"
 #include "ml/knn/best_list.cuh"
 #include "ml/knn/bounds.cuh"
-#include "ml/knn/exact.cuh"
 #include "ml/knn/rank_cut.cuh"
 
 using namespace hk;
@@ -18,7 +18,7 @@ constexpr u32 no_row = 0xFFFFFFFF;
 
 // Gathers rows in shared memory, and merges the good ones into the list a batch at a time.
 class Judge {
-    const knn_problem &problem;
+    const ml_problem &problem;
     const Data *const data;
     const Row<Query> query;
     const double query_norm;
@@ -51,7 +51,7 @@ class Judge {
     }
 
   public:
-    __device__ Judge(const knn_problem &problem, const Data *data, Row<Query> query,
+    __device__ Judge(const ml_problem &problem, const Data *data, Row<Query> query,
                      double query_norm, BestList &list)
         : problem(problem), data(data), query(query), query_norm(query_norm), list(list) {
         extern __shared__ double shared[];
@@ -80,7 +80,7 @@ class Judge {
     }
 };
 
-__device__ double current_threshold(const knn_problem &problem, const knn_frame *frame,
+__device__ double current_threshold(const ml_problem &problem, const ml_frame *frame,
                                     const knn_query &record, const BestList &list) {
     __shared__ double threshold;
     __syncthreads();
@@ -96,16 +96,15 @@ __device__ void write_results(const knn_round &round, const knn_query &record, c
     const bool all_tie = record.state == KNN_QUERY_ZERO;
     for (u32 i = threadIdx.x; i < round.k; i += blockDim.x) {
         const Neighbour neighbour =
-            all_tie ? Neighbour{METRIC == KNN_COSINE ? 1.0 : 0.0, i + (i >= own_row)}
-                    : list.best[i];
+            all_tie ? Neighbour{METRIC == ML_COSINE ? 1.0 : 0.0, i + (i >= own_row)} : list.best[i];
         distances[i] = distance_of<METRIC>(neighbour.key);
         indices[i] = neighbour.row;
     }
 }
 
 __global__ void __launch_bounds__(512, 2)
-    knn_refine(knn_problem problem, knn_round round, const Data *__restrict__ data,
-               const Query *__restrict__ queries, const u32 *picked, const knn_frame *frame,
+    knn_refine(ml_problem problem, knn_round round, const Data *__restrict__ data,
+               const Query *__restrict__ queries, const u32 *picked, const ml_frame *frame,
                knn_query *records, const knn_candidate *all_candidates, double *best_keys,
                u32 *best_rows, knn_report *report, u32 *deferred, Distance *distances,
                i64 *indices) {

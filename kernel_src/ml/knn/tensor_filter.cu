@@ -6,7 +6,7 @@
 #include "ml/knn/common.cuh"
 
 using namespace hk;
-using Element = type_of<FILTER == KNN_FILTER_BYTE ? 2 : 10>;
+using Element = PackedElement<FILTER>;
 using Shape =
     TileShape<Element, WARPS_A, WARPS_B, FRAGMENTS_A, FRAGMENTS_B, SLAB, STAGES, RESIDENT>;
 using Sum = Shape::Sum;
@@ -135,7 +135,7 @@ class KeepHits {
 
 // Neighbouring blocks take the same rows for different queries, so each row leaves DRAM once.
 __global__ void __launch_bounds__(Shape::threads)
-    knn_tensor_filter(knn_problem problem, knn_round round, u32 tiles_per_block,
+    knn_tensor_filter(ml_problem problem, knn_round round, u32 tiles_per_block,
                       const void *packed_queries, const void *packed_rows, const void *biases,
                       knn_query *records, knn_candidate *candidates) {
     extern __shared__ __align__(128) u8 shared[];

@@ -2,17 +2,17 @@
 #include "ml/knn/kernels.h"
 
 int main(void) {
-    check_family_compiles(&hk_knn_frame_family, (hk_variant){{HK_FLOAT16}});
-    check_family_compiles(&hk_knn_pack_family, (hk_variant){{HK_FLOAT32, KNN_FILTER_HALF}});
-    check_family_compiles(&hk_knn_open_family, (hk_variant){{HK_UINT8, KNN_FILTER_BYTE}});
+    check_family_compiles(&hk_ml_frame_family, (hk_variant){{HK_FLOAT16}});
+    check_family_compiles(&hk_knn_pack_family, (hk_variant){{HK_FLOAT32, ML_FILTER_HALF}});
+    check_family_compiles(&hk_knn_open_family, (hk_variant){{HK_UINT8, ML_FILTER_BYTE}});
     check_family_compiles(&hk_knn_tensor_family,
-                          (hk_variant){{KNN_FILTER_HALF, 2, 4, 4, 4, 64, 2, true}});
+                          (hk_variant){{ML_FILTER_HALF, 2, 4, 4, 4, 64, 2, true}});
     check_family_compiles(&hk_knn_tensor_family,
-                          (hk_variant){{KNN_FILTER_BYTE, 1, 4, 1, 4, 64, 2, false}});
+                          (hk_variant){{ML_FILTER_BYTE, 1, 4, 1, 4, 64, 2, false}});
     check_family_compiles(&hk_knn_refine_family,
-                          (hk_variant){{HK_FLOAT32, HK_FLOAT64, HK_FLOAT64, KNN_DOT}});
+                          (hk_variant){{HK_FLOAT32, HK_FLOAT64, HK_FLOAT64, ML_DOT}});
 
-    const hk_variant direct = {{HK_FLOAT32, HK_FLOAT32, KNN_FILTER_FLOAT, KNN_COSINE, 1, 8, 4}};
+    const hk_variant direct = {{HK_FLOAT32, HK_FLOAT32, ML_FILTER_FLOAT, ML_COSINE, 1, 8, 4}};
     check_family_compiles(&hk_knn_direct_family, direct);
     /* NVRTC 13 has dropped these GPUs. */
     hk_target pascal;
@@ -20,11 +20,11 @@ int main(void) {
     pascal.sm = 60;
     const hk_compiler_info *compiler = NULL;
     if (hk_compiler_find(&pascal, &compiler) == HK_OK) {
-        check_family_compiles_for(&hk_knn_open_family, (hk_variant){{HK_FLOAT16, KNN_FILTER_FLOAT}},
+        check_family_compiles_for(&hk_knn_open_family, (hk_variant){{HK_FLOAT16, ML_FILTER_FLOAT}},
                                   pascal.sm);
         check_family_compiles_for(&hk_knn_direct_family, direct, pascal.sm);
         check_family_compiles_for(&hk_knn_refine_family,
-                                  (hk_variant){{HK_FLOAT16, HK_FLOAT16, HK_FLOAT32, KNN_L2}},
+                                  (hk_variant){{HK_FLOAT16, HK_FLOAT16, HK_FLOAT32, ML_L2}},
                                   pascal.sm);
     }
     return 0;

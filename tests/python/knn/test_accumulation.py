@@ -11,7 +11,7 @@ KERNEL_SOURCES = Path(__file__).parents[3] / "kernel_src"
 
 SOURCE = """
 #include "lib/mma.cuh"
-#include "ml/knn/bounds.cuh"
+#include "ml/common/allowances.cuh"
 
 // Each block is one warp, and multiplies its 16 rows of `a` by its 8 rows of `b`.
 __global__ void multiply(const unsigned *a, const unsigned *b, float *sums, int features,

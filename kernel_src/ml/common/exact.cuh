@@ -3,7 +3,7 @@
 // whichever filter found it, and whatever else is in the batch.
 #pragma once
 
-#include "ml/knn/common.cuh"
+#include "ml/common/rows.cuh"
 
 namespace hk {
 
@@ -17,20 +17,20 @@ __device__ double exact_key(const Row<Data> &row, const Row<Query> &query, doubl
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             const double difference = x.at[i] - q.at[i];
-            sum = Metric == KNN_L2 ? fma(difference, difference, sum) : fma(x.at[i], q.at[i], sum);
-            if (Metric == KNN_COSINE) square = fma(x.at[i], x.at[i], square);
+            sum = Metric == ML_L2 ? fma(difference, difference, sum) : fma(x.at[i], q.at[i], sum);
+            if (Metric == ML_COSINE) square = fma(x.at[i], x.at[i], square);
         }
     }
     sum = group.sum(sum);
-    if (Metric == KNN_L2) return sum;
-    if (Metric == KNN_DOT) return 0 - sum;
+    if (Metric == ML_L2) return sum;
+    if (Metric == ML_DOT) return 0 - sum;
     square = group.sum(square);
     if (square < least_square) return 1;
     return fmax(0.0, fmin(2.0, 1 - sum / (sqrt(square) * query_norm)));
 }
 
 template <int Metric> __device__ double distance_of(double key) {
-    return Metric == KNN_L2 ? sqrt(key) : Metric == KNN_DOT ? 0 - key : key;
+    return Metric == ML_L2 ? sqrt(key) : Metric == ML_DOT ? 0 - key : key;
 }
 
 } // namespace hk

@@ -1,36 +1,37 @@
-// Rounds one row into the tensor cores' input type, and measures what that changed.
-//
-// Macros: FILTER.
+// Rounds one row into a filter's input type, and measures what that changed.
 #pragma once
 
-#include "ml/knn/bounds.cuh"
+#include "ml/common/allowances.cuh"
+#include "ml/common/rows.cuh"
 
 namespace hk {
 
-template <int Filter> struct Packed {
-    using Element = f16;
+template <class Element> struct Packed;
+
+template <> struct Packed<f16> {
     using Sum = float;
     static constexpr float largest = 65504;
 
     // Subnormals become zero: tensor cores align them as if they were larger, which the allowance
     // for accumulation does not cover.
-    static __device__ Element from(float value) {
+    static __device__ f16 from(float value) {
         return f16(fabsf(value) < least_half ? 0.0f : fmaxf(-largest, fminf(largest, value)));
     }
 };
 
-template <> struct Packed<KNN_FILTER_BYTE> {
-    using Element = i8;
+template <> struct Packed<i8> {
     using Sum = int;
     static constexpr float largest = 256; // a query a little out of range is only a larger error
 
-    static __device__ Element from(float value) {
-        return max(-128, min(127, __float2int_rn(value)));
-    }
+    static __device__ i8 from(float value) { return max(-128, min(127, __float2int_rn(value))); }
 };
 
-using Element = Packed<FILTER>::Element;
-using Sum = Packed<FILTER>::Sum;
+template <> struct Packed<float> {
+    using Sum = float;
+    static constexpr float largest = 0x1p40f; // sums of squares stay finite
+
+    static __device__ float from(float value) { return fmaxf(-largest, fminf(largest, value)); }
+};
 
 // A packed value is (value * factor - centre) * scale.
 struct Transform {
@@ -39,17 +40,18 @@ struct Transform {
     double scale;
 };
 
-struct PackedRow {
-    Sum square;
+template <class Element> struct PackedRow {
+    typename Packed<Element>::Sum square;
     float norm; // upper bounds
     float error;
     bool usable; // the row as given
     bool fits;   // else the packed row says nothing about it
 };
 
-template <class T>
-__device__ PackedRow pack_row(const knn_problem &problem, const Row<T> &row, Transform transform,
-                              Element *packed) {
+template <class Element, class T>
+__device__ PackedRow<Element> pack_row(const ml_problem &problem, const Row<T> &row,
+                                       Transform transform, Element *packed) {
+    using Sum = typename Packed<Element>::Sum;
     const LaneGroup group{problem.lanes};
     const Row<double> centre(transform.centre, 0, transform.centre ? row.length : 0);
     Sum square = 0;
@@ -64,12 +66,12 @@ __device__ PackedRow pack_row(const knn_problem &problem, const Row<T> &row, Tra
         for (int i = 0; i < 4; i++) {
             const float exact =
                 fma(values.at[i], transform.factor, -origin.at[i]) * transform.scale;
-            rounded.at[i] = Packed<FILTER>::from(exact);
+            rounded.at[i] = Packed<Element>::from(exact);
             const Sum kept = rounded.at[i];
             square += kept * kept;
             error_square += (exact - kept) * (exact - kept);
             unusable |= !is_usable(values.at[i]);
-            too_large |= !(fabsf(exact) <= Packed<FILTER>::largest);
+            too_large |= !(fabsf(exact) <= Packed<Element>::largest);
         }
         if (packed) *reinterpret_cast<Vector<Element, 4> *>(packed + first) = rounded;
     }
@@ -79,17 +81,6 @@ __device__ PackedRow pack_row(const knn_problem &problem, const Row<T> &row, Tra
     // The last two terms cover the rounding of `exact` to float32, and underflow in the squares.
     const float error = sqrtf(group.sum(error_square)) * margin + 0x1p-23f * norm + 0x1p-60f;
     return {square, norm, error, !group.any(unusable), !group.any(too_large)};
-}
-
-// Calls `visit(index, is_real)` for each index below `count`, with a group of lanes each. To keep
-// warps whole, some calls are for an index past the end.
-template <class Visit> __device__ void for_each_row(u32 count, u32 lanes, Visit visit) {
-    const u32 step = gridDim.x * blockDim.x / lanes;
-    const u32 thread = blockIdx.x * blockDim.x + threadIdx.x;
-    for (u32 first = thread / 32 * 32 / lanes; first < count; first += step) {
-        const u32 index = first + thread % 32 / lanes;
-        visit(index, index < count);
-    }
 }
 
 } // namespace hk

@@ -1,0 +1,87 @@
+#include "ml/common/operands.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "ml/common/layout.cuh"
+
+enum { MOST_ROWS = INT32_MAX, MOST_FEATURES = 1 << 20 };
+
+_Static_assert((int)HK_METRIC_L2 == ML_L2 && (int)HK_METRIC_COSINE == ML_COSINE &&
+                   (int)HK_METRIC_DOT == ML_DOT,
+               "the kernels number the metrics as the API does");
+
+static const char *const metric_names[] = {"l2", "cosine", "dot"};
+
+hk_status hk_metric_from_name(const char *name, hk_metric *metric) {
+    hk_status status = HK_OK;
+    HK_REQUIRE_ARG(name);
+    HK_REQUIRE_ARG(metric);
+    size_t i = 0;
+    while (i < HK_COUNT(metric_names) && strcmp(name, metric_names[i]) != 0) i++;
+    HK_REQUIRE(i < HK_COUNT(metric_names), HK_ERROR_VALUE,
+               "there is no metric \"%.64s\": use \"l2\", \"cosine\" or \"dot\"", name);
+    *metric = (hk_metric)i;
+done:
+    return status;
+}
+
+hk_status hk_ml_check_metric(hk_metric metric) {
+    if ((size_t)metric < HK_COUNT(metric_names)) return HK_OK;
+    return hk_fail(HK_ERROR_VALUE, "%d is no hk_metric", (int)metric);
+}
+
+/* The type in which the kernels read `dtype`; HK_VOID if there is none. */
+static hk_dtype working_dtype(hk_dtype dtype) {
+    switch (dtype) {
+    case HK_INT8:
+    case HK_UINT8:
+    case HK_FLOAT16:
+    case HK_BFLOAT16:
+    case HK_FLOAT32:
+    case HK_FLOAT64: return dtype;
+    case HK_BOOL: return HK_UINT8;
+    case HK_INT16:
+    case HK_UINT16: return HK_FLOAT32;
+    case HK_INT32:
+    case HK_UINT32:
+    case HK_INT64:
+    case HK_UINT64: return HK_FLOAT64;
+    default: return HK_VOID;
+    }
+}
+
+hk_status hk_ml_check_operand(hk_stream *stream, const hk_array_info *info, const char *role) {
+    hk_status status = HK_OK;
+    hk_device *device = hk_stream_device(stream);
+    HK_REQUIRE(working_dtype(info->dtype) != HK_VOID, HK_ERROR_TYPE,
+               "%s must hold real numbers, not %s: give real and imaginary parts as features", role,
+               hk_dtype_name(info->dtype));
+    HK_REQUIRE(info->device == device, HK_ERROR_VALUE,
+               "%s is on %s, but the work runs on %s: move it there", role,
+               hk_device_get_properties(info->device)->id, hk_device_get_properties(device)->id);
+    HK_REQUIRE(hk_ml_row_count(info) <= MOST_ROWS, HK_ERROR_VALUE,
+               "%s has %" PRId64 " rows, and the limit is %d: give it in parts", role,
+               hk_ml_row_count(info), MOST_ROWS);
+done:
+    return status;
+}
+
+hk_status hk_ml_check_matrix(hk_stream *stream, const hk_array_info *info, const char *role) {
+    hk_status status = HK_OK;
+    HK_REQUIRE(info->ndim == 2, HK_ERROR_VALUE,
+               "%s must have 2 dimensions, rows x features, and has %d: reshape it", role,
+               info->ndim);
+    HK_TRY(hk_ml_check_operand(stream, info, role));
+    HK_REQUIRE(info->shape[1] > 0 && info->shape[1] <= MOST_FEATURES, HK_ERROR_VALUE,
+               "%s has %" PRId64 " features, and must have from 1 to %d", role, info->shape[1],
+               MOST_FEATURES);
+done:
+    return status;
+}
+
+hk_status hk_ml_convert(hk_stream *stream, hk_array *array, hk_array **converted) {
+    return hk_array_astype(stream, array, working_dtype(hk_array_get_info(array)->dtype), false,
+                           converted);
+}
