@@ -1,0 +1,1 @@
+"""Planted bugs with corrected twins: the proof of checked mode, beside compute-sanitizer."""

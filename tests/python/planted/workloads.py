@@ -1,0 +1,100 @@
+"""Small runs through every built-in kernel. No size is a multiple of a tile or a block, and each is
+small enough for racecheck. Every result is checked."""
+
+import functools
+from types import SimpleNamespace
+
+import numpy as np
+
+import hotkiln as hk
+
+
+def points(rows, features, dtype="float32", seed=0):
+    values = np.random.default_rng(seed).standard_normal((rows, features))
+    return (np.clip(40 * values + 128, 0, 255) if dtype == "uint8" else values).astype(dtype)
+
+
+def transposed(array):
+    interface = {"version": 3, "typestr": array.dtype.str, "data": (array.address, False)}
+    interface.update(shape=array.shape[::-1], strides=array.strides[::-1])
+    hk.synchronize()
+    return hk.asarray(SimpleNamespace(__cuda_array_interface__=interface, owner=array))
+
+
+def arrays():
+    for dtype, size in [("int16", 1003), ("float32", 5), ("complex128", 257)]:
+        assert (hk.full(size, 3, dtype).numpy() == 3).all()
+    for shape, source, target in [
+        ((37, 29), "uint8", "uint8"),
+        ((37, 29), "float32", "float16"),
+        ((3, 2, 5, 2, 3, 2), "float64", "float64"),
+        ((11, 3, 7), "int64", "complex64"),
+    ]:
+        host = (np.arange(np.prod(shape)) % 100).astype(source).reshape(shape)
+        array = hk.asarray(host)
+        np.testing.assert_array_equal(array.astype(target).numpy(), host)
+        np.testing.assert_array_equal(transposed(array).astype(target).numpy(), host.T)
+
+
+def distances(queries, data, metric):
+    """Smaller is nearer."""
+    queries, data = queries.astype("f8"), data.astype("f8")
+    if metric == "l2":
+        return np.array([np.linalg.norm(data - query, axis=1) for query in queries])
+    if metric == "dot":
+        return -queries @ data.T
+    norms = np.outer(np.linalg.norm(queries, axis=1), np.linalg.norm(data, axis=1))
+    return 1 - queries @ data.T / norms
+
+
+def search(data, queries, k, metric="l2"):
+    _, indices = hk.knn(data, queries, k, metric=metric)
+    table = distances(data if queries is None else queries, data, metric)
+    if queries is None:
+        np.fill_diagonal(table, np.inf)
+    found = np.take_along_axis(table, indices, axis=1)
+    np.testing.assert_allclose(found, np.sort(table, axis=1)[:, :k], rtol=1e-9, atol=1e-12)
+
+
+def search_random(*problems):
+    for rows, queries, features, k, dtype, metric in problems:
+        search(points(rows, features, dtype), points(queries, features, dtype, 1), k, metric)
+
+
+def knn_self_join():
+    search(points(301, 19), None, 3)  # enough queries for the narrow blocks of the refinement
+
+
+def knn_tight_clusters():
+    """They fill the lists of the tensor cores, so the queries go on to the direct filter."""
+    data = points(30011, 8) * 1e-4
+    data[::2] += 100
+    search(data, data[:9], 64)
+
+
+def knn_equal_rows():
+    """They fill the list of the direct filter."""
+    search(np.ones((17011, 2), "f4"), np.ones((1, 2), "f4"), 64)
+
+
+def _searches(*problems):
+    return functools.partial(search_random, *problems)
+
+
+WORKLOADS = {
+    "arrays": arrays,
+    "knn_tensor_few_queries": _searches(
+        (4501, 11, 21, 3, "float32", "l2"), (333, 41, 70, 40, "float16", "cosine")
+    ),
+    "knn_tensor_many_queries": _searches(
+        (301, 101, 33, 5, "uint8", "l2"), (203, 131, 301, 2, "float64", "dot")
+    ),
+    "knn_self_join": knn_self_join,
+    "knn_direct": _searches(
+        (4501, 1, 100, 5, "float32", "l2"),
+        (701, 7, 19, 5, "float64", "cosine"),
+        (701, 21, 3, 5, "uint8", "dot"),
+    ),
+    "knn_tight_clusters": knn_tight_clusters,
+    "knn_equal_rows": knn_equal_rows,
+}
