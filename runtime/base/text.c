@@ -46,6 +46,15 @@ void hk_text_appendf(hk_text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+void hk_text_append_replacing(hk_text *text, const char *string, const char *old,
+                              const char *replacement) {
+    for (const char *found = NULL; (found = strstr(string, old)); string = found + strlen(old)) {
+        hk_text_append_bytes(text, string, (size_t)(found - string));
+        hk_text_append(text, replacement);
+    }
+    hk_text_append(text, string);
+}
+
 const char *hk_text_string(const hk_text *text) { return text->data ? text->data : ""; }
 
 hk_status hk_text_status(const hk_text *text) {

@@ -18,6 +18,10 @@ void hk_text_append(hk_text *text, const char *string);
 void hk_text_appendf(hk_text *text, const char *format, ...) HK_PRINTF(2);
 void hk_text_vappendf(hk_text *text, const char *format, va_list arguments);
 
+/* Appends `string` with each `old`, which is not empty, replaced. */
+void hk_text_append_replacing(hk_text *text, const char *string, const char *old,
+                              const char *replacement);
+
 /* Never NULL. */
 const char *hk_text_string(const hk_text *text);
 hk_status hk_text_status(const hk_text *text);

@@ -49,6 +49,7 @@ hk_status hk_buffer_create(hk_stream *stream, hk_memory_kind kind, uint64_t size
         HK_TRY(hk_allocate(stream, kind, size, &created->address));
         created->origin = HK_BUFFER_ALLOCATED;
         if (hk_is_pooled(device, kind)) hk_usage_start(&created->usage, stream);
+        hk_census_add(created);
     }
     *buffer = created;
 done:
@@ -90,16 +91,22 @@ static void free_in_stream_order(hk_buffer *buffer) {
     free(buffer);
 }
 
+void hk_buffer_free(hk_buffer *buffer) {
+    if (hk_is_pooled(buffer->device, buffer->kind))
+        free_in_stream_order(buffer);
+    else
+        hk_dispose_after(buffer->device, &buffer->usage, &buffer->disposal);
+}
+
 void hk_buffer_release(hk_buffer *buffer) {
     if (!buffer || hk_is_forked() || !hk_refcount_release(&buffer->references)) return;
     hk_device *device = buffer->device;
-    bool allocated = buffer->origin == HK_BUFFER_ALLOCATED;
     hk_scope scope = {0};
     hk_enter_quietly(device, &scope);
-    if (allocated) hk_pool_discount(device, buffer->kind, buffer->size);
-    if (allocated && hk_is_pooled(device, buffer->kind)) {
-        free_in_stream_order(buffer);
-    } else if (allocated || buffer->release) {
+    if (buffer->origin == HK_BUFFER_ALLOCATED) {
+        hk_pool_discount(device, buffer->kind, buffer->size);
+        hk_census_retire(buffer);
+    } else if (buffer->release) {
         hk_dispose_after(device, &buffer->usage, &buffer->disposal);
     } else {
         hk_usage_free(&buffer->usage);

@@ -21,6 +21,7 @@ struct hk_buffer {
     hk_usage *module_usage; /* of a global, which is ordered with its module's launches instead */
     hk_release_callback release;
     void *owner;
+    hk_buffer *older, *newer; /* in the device's census */
 };
 
 /* Needs the device's context. */
@@ -34,6 +35,9 @@ static inline hk_status hk_buffer_note(hk_buffer *buffer, hk_stream *stream, hk_
 static inline bool hk_buffer_has_range(const hk_buffer *buffer, uint64_t offset, uint64_t size) {
     return offset <= buffer->size && size <= buffer->size - offset;
 }
+
+/* Frees an allocated buffer and its memory, once its work is done. Needs the device's context. */
+void hk_buffer_free(hk_buffer *buffer);
 
 /* A borrowed buffer that no stream has used. */
 hk_status hk_buffer_borrow(hk_device *device, hk_memory_kind kind, cu_address address,

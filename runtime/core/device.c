@@ -59,6 +59,8 @@ static hk_status create_device(const hk_driver *driver, hk_device_kind kind, int
     pthread_mutex_init(&device->pool.lock, NULL);
     pthread_mutex_init(&device->disposals.lock, NULL);
     pthread_mutex_init(&device->staging.lock, NULL);
+    pthread_mutex_init(&device->census.lock, NULL);
+    pthread_mutex_init(&device->workspaces.lock, NULL);
     pthread_mutex_init(&device->kept_lock, NULL);
     hk_streams_init(device);
     HK_TRY(HK_CALL(device, device_get, &device->handle, ordinal));

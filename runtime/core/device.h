@@ -5,11 +5,13 @@
 #include <hotkiln/device.h>
 
 #include "base/map.h"
+#include "core/census.h"
 #include "core/disposal.h"
 #include "core/failure.h"
 #include "core/pool.h"
 #include "core/staging.h"
 #include "core/stream.h"
+#include "core/workspace.h"
 
 struct hk_device {
     const hk_driver *driver;
@@ -17,6 +19,7 @@ struct hk_device {
     _Atomic(cu_context *) context; /* made on first use: listing devices must stay cheap */
     hk_device_properties properties;
     hk_target target;
+    bool checks_everything; /* HOTKILN_CHECKED */
     char id[16];
     char name[128];
 
@@ -25,6 +28,8 @@ struct hk_device {
     hk_pool pool;
     hk_disposals disposals;
     hk_staging staging;
+    hk_census census;
+    hk_workspaces workspaces;
 
     pthread_mutex_t kept_lock;
     hk_map kept_kernels;
@@ -35,7 +40,7 @@ hk_status hk_driver_of(hk_device_kind kind, const hk_driver **driver);
 
 hk_status hk_device_open_ordinal(hk_device_kind kind, int32_t ordinal, hk_device **device);
 
-/* Fills in `properties` and `target`, as HOTKILN_ARCH would have them. */
+/* Fills in `properties` and `target`, as HOTKILN_ARCH and HOTKILN_CHECKED would have them. */
 hk_status hk_device_read_properties(hk_device *device);
 
 /* Refuses a `thing` ("buffer") of another device than the stream's. */

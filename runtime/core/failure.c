@@ -88,13 +88,7 @@ static void use_source_name(hk_failures *failures, hk_fault fault) {
     pthread_mutex_unlock(&failures->lock);
     if (!name) return;
     hk_text text = {0};
-    const char *rest = hk_last_error();
-    for (const char *found = NULL; (found = strstr(rest, fault.kernel)) != NULL;) {
-        hk_text_append_bytes(&text, rest, (size_t)(found - rest));
-        hk_text_append(&text, name);
-        rest = found + strlen(fault.kernel);
-    }
-    hk_text_append(&text, rest);
+    hk_text_append_replacing(&text, hk_last_error(), fault.kernel, name);
     fault.kernel = name;
     if (!text.failed) hk_set_fault(&fault, "%s", hk_text_string(&text));
     hk_text_free(&text);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/checked.h"
 #include "core/context.h"
 #include "core/module.h"
 
@@ -48,8 +49,11 @@ done:
 }
 
 void hk_kernel_free(void *kernel) {
-    if (kernel) free((char *)((hk_kernel *)kernel)->attributes.signature);
-    free(kernel);
+    hk_kernel *self = kernel;
+    if (!self) return;
+    free((char *)self->attributes.signature);
+    hk_list_free(&self->unchecked);
+    free(self);
 }
 
 /* Needs the module's lock. */
@@ -67,6 +71,7 @@ static hk_status add_kernel(hk_module *module, hk_program *program, const hk_sig
     HK_REQUIRE_MEMORY(kernel->attributes.signature);
     HK_TRY(HK_CALL(device, module_function, &kernel->native, module->native, symbol));
     HK_TRY(read_attributes(kernel));
+    HK_TRY(hk_checks_add_kernel(kernel));
     HK_TRY(hk_remember_kernel(device, symbol, signature->name, &kernel->attributes.name));
     HK_TRY(hk_map_put(&module->kernels, symbol, strlen(symbol), kernel));
     *added = kernel;

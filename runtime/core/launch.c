@@ -4,22 +4,13 @@
 
 #include "base/options.h"
 #include "core/buffer.h"
+#include "core/checked.h"
 #include "core/context.h"
 #include "core/host_arguments.h"
 
 enum { ARGS_ON_STACK = 64 };
 
-typedef struct launch {
-    hk_kernel *kernel;
-    hk_stream *stream;
-    const hk_launch_options *options;
-    const hk_arg *args;
-    size_t arg_count;
-    hk_slot *slots;
-    void **values;
-} launch;
-
-static hk_status check_extents(const launch *call, const char *what, const int64_t extents[3],
+static hk_status check_extents(const hk_launch *call, const char *what, const int64_t extents[3],
                                int64_t lowest, const int64_t limits[3]) {
     for (int axis = 0; axis < 3; axis++)
         if (extents[axis] < lowest || extents[axis] > limits[axis])
@@ -33,7 +24,7 @@ static hk_status check_extents(const launch *call, const char *what, const int64
 
 static int64_t volume(const int64_t extents[3]) { return extents[0] * extents[1] * extents[2]; }
 
-static hk_status check_geometry(const launch *call) {
+static hk_status check_geometry(const hk_launch *call) {
     hk_status status = HK_OK;
     const hk_device_properties *device = &call->stream->device->properties;
     const hk_kernel_attributes *kernel = &call->kernel->attributes;
@@ -51,7 +42,7 @@ done:
     return status;
 }
 
-static hk_status check_cooperative(const launch *call) {
+static hk_status check_cooperative(const hk_launch *call) {
     hk_status status = HK_OK;
     const hk_device_properties *device = &call->stream->device->properties;
     const hk_launch_options *options = call->options;
@@ -68,7 +59,7 @@ done:
     return status;
 }
 
-static hk_status order_after_earlier_work(const launch *call) {
+static hk_status order_after_earlier_work(const hk_launch *call) {
     hk_status status = HK_OK;
     const hk_parameter *parameters = call->kernel->signature->parameters;
     for (size_t i = 0; i < call->arg_count; i++) {
@@ -81,7 +72,7 @@ done:
     return status;
 }
 
-static cu_result call_driver(const launch *call) {
+static cu_result call_driver(const hk_launch *call) {
     const hk_driver *driver = call->stream->device->driver;
     const int64_t *grid = call->options->grid;
     const int64_t *block = call->options->block;
@@ -94,7 +85,7 @@ static cu_result call_driver(const launch *call) {
                           block[2], shared, call->stream->native, call->values, NULL);
 }
 
-static hk_status enqueue(const launch *call) {
+static hk_status enqueue(const hk_launch *call) {
     hk_status status = HK_OK;
     hk_device *device = call->stream->device;
     const char *name = call->kernel->attributes.name;
@@ -112,18 +103,22 @@ done:
     return status;
 }
 
-static hk_status enqueue_with_host_arrays(const launch *call) {
+static hk_status run(const hk_launch *call) {
+    return call->kernel->module->checks ? hk_launch_checked(call, enqueue) : enqueue(call);
+}
+
+static hk_status enqueue_with_host_arrays(const hk_launch *call) {
     hk_status status = HK_OK;
     hk_host_arguments hosts = {0};
     HK_TRY(hk_host_arguments_upload(&hosts, call->kernel, call->stream, call->args, call->slots));
-    HK_TRY(enqueue(call));
+    HK_TRY(run(call));
     HK_TRY(hk_host_arguments_download(&hosts, call->stream));
 done:
     hk_host_arguments_free(&hosts);
     return status;
 }
 
-static hk_status check_and_enqueue(const launch *call) {
+static hk_status check_and_enqueue(const hk_launch *call) {
     hk_status status = HK_OK;
     hk_scope scope = {0};
     bool has_host_arrays = false;
@@ -137,7 +132,7 @@ static hk_status check_and_enqueue(const launch *call) {
     if (call->options->shared) HK_TRY(hk_kernel_allow_shared(call->kernel, call->options->shared));
     if (call->options->cooperative) HK_TRY(check_cooperative(call));
     if (volume(call->options->grid) == 0) goto done;
-    HK_TRY(has_host_arrays ? enqueue_with_host_arrays(call) : enqueue(call));
+    HK_TRY(has_host_arrays ? enqueue_with_host_arrays(call) : run(call));
 done:
     hk_leave(&scope);
     return status;
@@ -149,7 +144,7 @@ hk_status hk_kernel_launch(hk_kernel *kernel, hk_stream *stream, const hk_launch
     hk_launch_options completed;
     hk_slot slots[ARGS_ON_STACK];
     void *values[ARGS_ON_STACK];
-    launch call = {kernel, stream, options, args, arg_count, slots, values};
+    hk_launch call = {kernel, stream, options, args, arg_count, slots, values};
     HK_REQUIRE_ARG(kernel);
     HK_REQUIRE_ARG(stream);
     if (arg_count) HK_REQUIRE_ARG(args);

@@ -3,21 +3,27 @@
 #include <stdlib.h>
 
 #include "core/buffer.h"
+#include "core/checked.h"
 #include "core/context.h"
 
-/* The options that make the driver's JIT and linker explain a refusal. */
-typedef struct jit_log {
-    int options[3]; /* the last is for the caller */
+/* The options of the driver's JIT and linker. The first two make them explain a refusal. */
+typedef struct jit_options {
+    unsigned count;
+    int options[3];
     void *values[3];
-    char text[8192];
-} jit_log;
+    char log[8192];
+} jit_options;
 
-static void open_log(jit_log *log) {
-    log->options[0] = CU_JIT_ERROR_LOG;
-    log->values[0] = log->text;
-    log->options[1] = CU_JIT_ERROR_LOG_SIZE;
-    log->values[1] = (void *)(uintptr_t)sizeof log->text;
-    log->text[0] = '\0';
+static void add_option(jit_options *jit, int option, uintptr_t value) {
+    jit->options[jit->count] = option;
+    jit->values[jit->count++] = (void *)value;
+}
+
+static void start_options(jit_options *jit) {
+    jit->count = 0;
+    jit->log[0] = '\0';
+    add_option(jit, CU_JIT_ERROR_LOG, (uintptr_t)jit->log);
+    add_option(jit, CU_JIT_ERROR_LOG_SIZE, sizeof jit->log);
 }
 
 static const char *cure_for(cu_result result) {
@@ -34,48 +40,59 @@ static const char *cure_for(cu_result result) {
 }
 
 static hk_status check_loading(hk_device *device, cu_result result, const char *action,
-                               const jit_log *log) {
+                               const jit_options *jit) {
     hk_status status = hk_check(device, result, action);
-    const char *cause = *log->text ? log->text : cure_for(result);
+    const char *cause = *jit->log ? jit->log : cure_for(result);
     if (status != HK_ERROR_DEVICE || !cause) return status;
     return hk_fail(HK_ERROR_COMPILE, "%s\n%s", hk_last_error(), cause);
 }
 
-static hk_status load_image(hk_device *device, const void *image, bool checked,
-                            cu_module **native) {
-    jit_log log;
+static hk_status load_image(hk_module *module, const void *image) {
+    hk_device *device = module->device;
+    jit_options jit;
     cu_result result = CU_ERROR_OUT_OF_MEMORY;
     for (int attempt = 0; attempt < 2 && result == CU_ERROR_OUT_OF_MEMORY; attempt++) {
         hk_status status = attempt ? hk_reclaim(device) : HK_OK;
         if (status != HK_OK) return status;
-        open_log(&log);
-        log.options[2] = HK_JIT_FIND_HAZARDS;
-        result = device->driver->module_load(
-            native, image, 2 + (checked && device->driver->finds_hazards), log.options, log.values);
+        start_options(&jit);
+        if (module->checks && device->driver->finds_hazards)
+            add_option(&jit, HK_JIT_FIND_HAZARDS, 0);
+        result =
+            device->driver->module_load(&module->native, image, jit.count, jit.options, jit.values);
     }
-    return check_loading(device, result, "loading a module", &log);
+    if (result != CU_SUCCESS) module->native = NULL;
+    return check_loading(device, result, "loading a module", &jit);
 }
 
-static hk_status link_and_load(hk_device *device, hk_program *const *programs, size_t count,
-                               cu_module **native) {
+/* A program's image, or what checked mode has made of it. */
+static const void *image_of(const hk_module *module, size_t index, size_t *size) {
+    const hk_text *checked = module->checks ? &module->checks->plan->units[index].text : NULL;
+    if (!checked || !checked->size) return hk_program_image(module->programs[index], size);
+    *size = checked->size;
+    return checked->data;
+}
+
+static hk_status link_and_load(hk_module *module) {
     hk_status status = HK_OK;
+    hk_device *device = module->device;
     const hk_driver *driver = device->driver;
     cu_linker *linker = NULL;
     void *linked = NULL;
     size_t size = 0;
-    jit_log log;
-    open_log(&log);
-    HK_TRY(HK_CALL(device, link_create, 2, log.options, log.values, &linker));
+    jit_options jit;
+    start_options(&jit);
+    if (module->checks) add_option(&jit, CU_JIT_MAX_REGISTERS, HK_CHECKED_REGISTERS);
+    HK_TRY(HK_CALL(device, link_create, jit.count, jit.options, jit.values, &linker));
     cu_result result = CU_SUCCESS;
-    for (size_t i = 0; i < count && result == CU_SUCCESS; i++) {
-        void *image = (void *)hk_program_image(programs[i], &size);
-        bool is_ptx = hk_program_is_ptx(programs[i]);
+    for (size_t i = 0; i < module->program_count && result == CU_SUCCESS; i++) {
+        void *image = (void *)image_of(module, i, &size);
+        bool is_ptx = hk_program_is_ptx(module->programs[i]);
         result = driver->link_add(linker, is_ptx ? CU_LINK_INPUT_PTX : CU_LINK_INPUT_CUBIN, image,
                                   size + is_ptx, "program", 0, NULL, NULL);
     }
     if (result == CU_SUCCESS) result = driver->link_complete(linker, &linked, &size);
-    HK_TRY(check_loading(device, result, "linking", &log));
-    HK_TRY(load_image(device, linked, hk_program_is_checked(programs[0]), native));
+    HK_TRY(check_loading(device, result, "linking", &jit));
+    HK_TRY(load_image(module, linked));
 done:
     if (linker) (void)driver->link_destroy(linker);
     return status;
@@ -83,8 +100,9 @@ done:
 
 static void destroy_module(hk_disposal *disposal) {
     hk_module *module = (hk_module *)disposal;
-    (void)module->device->driver->module_unload(module->native);
+    if (module->native) (void)module->device->driver->module_unload(module->native);
     hk_map_free(&module->kernels, hk_kernel_free);
+    hk_checks_free(module);
     for (size_t i = 0; i < module->program_count; i++) hk_program_release(module->programs[i]);
     pthread_mutex_destroy(&module->lock);
     free(module);
@@ -97,20 +115,20 @@ static hk_status create_module(hk_device *device, hk_program *const *programs, s
     size_t size = 0;
     hk_module *module = calloc(1, sizeof *module + count * sizeof(hk_program *));
     HK_REQUIRE_MEMORY(module);
-    HK_TRY(hk_enter(device, &scope));
-    hk_dispose_of_oldest_finished(device);
-    HK_TRY(link ? link_and_load(device, programs, count, &module->native)
-                : load_image(device, hk_program_image(programs[0], &size),
-                             hk_program_is_checked(programs[0]), &module->native));
     module->disposal.destroy = destroy_module;
     hk_refcount_init(&module->references);
     module->device = device;
     pthread_mutex_init(&module->lock, NULL);
     module->program_count = count;
     for (size_t i = 0; i < count; i++) module->programs[i] = hk_program_retain(programs[i]);
+    HK_TRY(hk_enter(device, &scope));
+    hk_dispose_of_oldest_finished(device);
+    HK_TRY(hk_checks_create(module));
+    HK_TRY(link ? link_and_load(module) : load_image(module, image_of(module, 0, &size)));
+    HK_TRY(hk_checks_find_variables(module));
     *created = module;
 done:
-    if (status != HK_OK) free(module);
+    if (status != HK_OK && module) destroy_module(&module->disposal);
     hk_leave(&scope);
     return status;
 }

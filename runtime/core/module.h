@@ -4,6 +4,7 @@
 
 #include <hotkiln/module.h>
 
+#include "base/list.h"
 #include "base/map.h"
 #include "core/disposal.h"
 #include "jit/signature.h"
@@ -15,7 +16,8 @@ struct hk_module {
     cu_module *native;
     hk_usage usage; /* launches read it; any other use of a global writes it */
     pthread_mutex_t lock;
-    hk_map kernels; /* by symbol */
+    hk_map kernels;           /* by symbol */
+    struct hk_checks *checks; /* NULL unless it is in checked mode */
     size_t program_count;
     hk_program *programs[];
 };
@@ -29,6 +31,8 @@ struct hk_kernel {
     hk_kernel_attributes attributes;
     _Atomic(uint64_t) allowed_shared; /* the dynamic shared memory that needs no opting in */
     _Atomic(const hk_parameter_details *) details;
+    hk_list unchecked;
+    atomic_uint warned_notes;
 };
 
 void hk_kernel_free(void *kernel);

@@ -153,9 +153,11 @@ void hk_free_now(hk_device *device, hk_memory_kind kind, cu_address address) {
 hk_status hk_reclaim(hk_device *device) {
     hk_status status = HK_OK;
     cu_pool *pool = atomic_load(&device->pool.native);
+    hk_census_free_held(device);
     bool had_disposals = atomic_load(&device->disposals.count) > 0;
     HK_TRY(hk_wait_for_device(device));
     /* What was disposed of may have held buffers, whose frees are now on a stream. */
+    hk_census_free_held(device);
     if (had_disposals) HK_TRY(hk_wait_for_device(device));
     if (pool) HK_TRY(HK_CALL(device, pool_trim, pool, 0));
 done:

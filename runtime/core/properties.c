@@ -95,6 +95,17 @@ static void choose_target(const hk_device_properties *properties, hk_target *tar
     target->ptx = acts_older || !runs_cubins;
 }
 
+static hk_status read_checked_mode(hk_device *device) {
+    const char *value = getenv("HOTKILN_CHECKED");
+    if (!value || !*value || strcmp(value, "0") == 0) return HK_OK;
+    if (strcmp(value, "1") != 0)
+        return hk_fail(HK_ERROR_VALUE, "HOTKILN_CHECKED=%s: it takes 0 or 1", value);
+    device->checks_everything = true;
+    device->target.ptx = true;
+    hk_census_watch(device);
+    return HK_OK;
+}
+
 hk_status hk_device_read_properties(hk_device *device) {
     hk_status status = HK_OK;
     hk_device_properties *properties = &device->properties;
@@ -110,6 +121,7 @@ hk_status hk_device_read_properties(hk_device *device) {
     read_attributes(device, properties);
     if (architecture && *architecture) HK_TRY(act_as(device, architecture));
     choose_target(properties, &device->target);
+    HK_TRY(read_checked_mode(device));
 done:
     return status;
 }

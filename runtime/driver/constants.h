@@ -85,6 +85,7 @@ enum {
 };
 
 enum {
+    CU_JIT_MAX_REGISTERS = 0,
     CU_JIT_ERROR_LOG = 5,
     CU_JIT_ERROR_LOG_SIZE = 6,
     CU_LINK_INPUT_CUBIN = 0,

@@ -227,6 +227,24 @@ bool hk_program_is_ptx(const hk_program *program) { return program && !program->
 
 bool hk_program_is_checked(const hk_program *program) { return program->request.is_checked; }
 
+/* A file under the working folder may go by its path from there. */
+static bool is_path_of(const hk_request *request, const char *path, const char *file) {
+    const char *folder = request->working_folder;
+    if (!folder || !hk_starts_with(path, folder)) return false;
+    path += strlen(folder);
+    return strcmp(path + (*path == '/'), file + (hk_starts_with(file, "./") ? 2 : 0)) == 0;
+}
+
+const char *hk_program_source(const hk_program *program, const char *file) {
+    const hk_request *request = &program->request;
+    for (size_t i = 0; i < request->input_count; i++) {
+        const hk_input *input = &request->inputs[i];
+        if (strcmp(input->name, file) == 0 || is_path_of(request, input->name, file))
+            return input->text;
+    }
+    return NULL;
+}
+
 const void *hk_program_image(const hk_program *program, size_t *size) {
     if (size) *size = 0;
     if (!program) return NULL;

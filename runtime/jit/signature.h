@@ -48,6 +48,10 @@ bool hk_program_is_checked(const hk_program *program);
 hk_status hk_program_find_kernel(const hk_program *program, const char *name,
                                  const hk_signature **signature);
 
+/* The text of the source, or of a header of the user's, that line information calls `file`; else
+ * NULL. */
+const char *hk_program_source(const hk_program *program, const char *file);
+
 hk_status hk_program_find_global(const hk_program *program, const char *name, const char **symbol);
 
 /* One entry for each parameter, or NULL if they cannot be had. The first call may compile, so ask

@@ -29,8 +29,11 @@ static void declare(hk_parser *parser, const char *name, name_kind kind, void *d
 }
 
 static void declare_variables(hk_parser *parser, hk_ptx_variable *first) {
-    for (hk_ptx_variable *variable = first; variable; variable = variable->next)
+    enum { BODY_DEPTH = 2 }; /* inside the scope of the parameters */
+    for (hk_ptx_variable *variable = first; variable; variable = variable->next) {
+        variable->is_inner = parser->depth > BODY_DEPTH || parser->function->statement_count;
         declare(parser, variable->name, variable->range ? REGISTER_RANGE : VARIABLE, variable);
+    }
 }
 
 /* A scope can use an outer name and then declare its own. */
@@ -209,6 +212,7 @@ static void parse_block(hk_parser *parser) {
 
 void hk_parse_body(hk_parser *parser, hk_ptx_function *function) {
     function->has_body = true;
+    function->body_begin = (uint32_t)(parser->token.text - parser->text);
     parser->location = NULL;
     parser->next_variable = &function->variables;
     parser->next_statement = &function->statements;

@@ -25,6 +25,7 @@ static void parse_header(hk_parser *parser) {
     module->address_bits = 32;
     if (hk_parser_accept(parser, ".address_size"))
         module->address_bits = hk_parser_count(parser, "an address size", 64);
+    module->header_end = (uint32_t)(parser->consumed - parser->text);
 }
 
 static bool is_octal(char c) { return c >= '0' && c <= '7'; }
@@ -72,7 +73,8 @@ static void parse_extents(hk_parser *parser, uint32_t extents[3]) {
 }
 
 static void parse_tuning(hk_parser *parser, hk_ptx_function *function) {
-    for (;;) {
+    const bool has_clusters = parser->module->target >= 90;
+    for (uint32_t cluster[3];;) {
         if (hk_parser_accept(parser, ".maxntid"))
             parse_extents(parser, function->max_threads);
         else if (hk_parser_accept(parser, ".reqntid"))
@@ -80,11 +82,15 @@ static void parse_tuning(hk_parser *parser, hk_ptx_function *function) {
         else if (hk_parser_accept(parser, ".maxnreg"))
             function->max_registers = hk_parser_count(parser, "a count of registers", UINT16_MAX);
         else if (hk_parser_accept(parser, ".minnctapersm") ||
-                 hk_parser_accept(parser, ".maxnctapersm"))
+                 hk_parser_accept(parser, ".maxnctapersm") ||
+                 (has_clusters && hk_parser_accept(parser, ".maxclusterrank")))
             hk_parser_count(parser, "a count of blocks", UINT32_MAX);
+        else if (has_clusters && hk_parser_accept(parser, ".reqnctapercluster"))
+            parse_extents(parser, cluster);
         else if (hk_parser_accept(parser, ".pragma"))
             hk_parse_pragma(parser);
-        else if (!hk_parser_accept(parser, ".noreturn"))
+        else if (!hk_parser_accept(parser, ".noreturn") &&
+                 !(has_clusters && hk_parser_accept(parser, ".explicitcluster")))
             return;
     }
 }

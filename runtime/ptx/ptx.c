@@ -17,6 +17,12 @@ hk_ptx_type hk_ptx_type_named(const char *word) {
     return HK_PTX_NO_TYPE;
 }
 
+bool hk_ptx_has_modifier(const hk_ptx_statement *statement, const char *word) {
+    for (uint32_t i = 0; i < statement->modifier_count; i++)
+        if (strcmp(statement->modifiers[i], word) == 0) return true;
+    return false;
+}
+
 uint32_t hk_ptx_type_bits(hk_ptx_type type) { return types[type].bits; }
 
 hk_ptx_space hk_ptx_space_named(const char *word) {

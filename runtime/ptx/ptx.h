@@ -84,6 +84,7 @@ typedef struct hk_ptx_variable {
     hk_ptx_type type;
     hk_ptx_linkage linkage;
     bool managed;
+    bool is_inner; /* declared in a function's inner scope, or after its first statement */
     uint32_t alignment;
     uint64_t size;   /* 0 for an array of unknown size */
     uint32_t range;  /* the N of `%r<N>`, else 0 */
@@ -156,6 +157,7 @@ typedef struct hk_ptx_function {
     hk_ptx_linkage linkage;
     bool is_kernel;
     bool has_body;
+    uint32_t body_begin;  /* the byte of the text that opens the body */
     const char *alias_of; /* NULL unless this is an .alias */
     hk_ptx_variable *results;
     hk_ptx_variable *parameters;
@@ -178,6 +180,7 @@ typedef struct hk_ptx_module {
     uint32_t version; /* 87 for 8.7 */
     uint32_t target;  /* 80 for sm_80 */
     uint32_t address_bits;
+    uint32_t header_end; /* the byte of the text where declarations can start */
     hk_ptx_variable *variables;
     uint32_t variable_count; /* those in functions too, but for registers */
     hk_ptx_function *functions;
@@ -198,6 +201,8 @@ const hk_ptx_location *hk_ptx_outermost(const hk_ptx_location *location);
 /* These take a word without its dot, and give HK_PTX_NO_TYPE or HK_PTX_GENERIC for any other. */
 hk_ptx_type hk_ptx_type_named(const char *word);
 hk_ptx_space hk_ptx_space_named(const char *word);
+
+bool hk_ptx_has_modifier(const hk_ptx_statement *statement, const char *word);
 
 uint32_t hk_ptx_type_bits(hk_ptx_type type);
 

@@ -115,6 +115,16 @@ class Kernel(ProcessLocal):
     max_dynamic_shared = CField[int]()
     local_memory = CField[int]()
     constant_memory = CField[int]()
+    checked = CField[bool]()
+
+    @property
+    def unchecked(self) -> tuple[str, ...]:
+        """In checked mode, what the kernel does that cannot be checked."""
+        return (
+            tuple(map(decode, self._properties.unchecked[0 : self._properties.unchecked_count]))
+            if self._properties.unchecked
+            else ()
+        )
 
     def occupancy(self, block: int, *, shared: int = 0) -> int:
         """How many blocks of `block` threads one multiprocessor holds at a time."""

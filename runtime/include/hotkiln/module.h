@@ -48,6 +48,9 @@ typedef struct hk_kernel_attributes {
     uint64_t max_dynamic_shared; /* the most that a launch can ask for */
     uint64_t local_memory;
     uint64_t constant_memory;
+    bool checked;                 /* it was loaded in checked mode, and has the checks */
+    const char *const *unchecked; /* in checked mode, what it does that cannot be checked */
+    uint64_t unchecked_count;
 } hk_kernel_attributes;
 
 HK_API const hk_kernel_attributes *hk_kernel_get_attributes(const hk_kernel *kernel);

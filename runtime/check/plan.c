@@ -1,0 +1,215 @@
+#include "check/plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/embedded.h"
+#include "check/rewriter.h"
+
+enum { CONSTANT_MEMORY_BYTES = 64 << 10, WIDEST_PADDING = 16 };
+
+static bool is_dropped_from_support(const char *line) {
+    static const char *const directives[] = {".version", ".target", ".address_size", ".loc", "//"};
+    for (size_t i = 0; i < HK_COUNT(directives); i++)
+        if (hk_starts_with(line, directives[i]) && !hk_starts_with(line, ".local")) return true;
+    return false;
+}
+
+/* The functions alone: private to the unit that they join, and with no lines of their own. */
+static void keep_functions(const char *ptx, hk_text *functions) {
+    static const char visible[] = ".visible ";
+    for (const char *line = ptx; *line;) {
+        line += strspn(line, " \t\n");
+        if (hk_starts_with(line, ".file") || hk_starts_with(line, ".section")) break;
+        if (hk_starts_with(line, visible)) line += strlen(visible);
+        const size_t length = strcspn(line, "\n");
+        if (!is_dropped_from_support(line)) hk_text_appendf(functions, "%.*s\n", (int)length, line);
+        line += length;
+    }
+}
+
+static hk_status compile_support(const hk_target *device_target, hk_text *functions) {
+    hk_status status = HK_OK;
+    hk_program *program = NULL;
+    hk_target target = *device_target;
+    target.ptx = true;
+    hk_compile_options options;
+    hk_compile_options_init(&options);
+    options.file_name = "checked-mode.cu";
+    options.headers = hk_kernel_sources;
+    options.header_count = hk_kernel_sources_count;
+    options.relocatable = true; /* or functions that no kernel calls would be dropped */
+    HK_TRY(hk_program_compile("#include \"check/support.cu\"", &options, &target, &program));
+    keep_functions(hk_program_image(program, NULL), functions);
+    HK_TRY(hk_text_status(functions));
+done:
+    hk_program_release(program);
+    return status;
+}
+
+static hk_status parse_unit(hk_plan *plan, hk_unit *unit) {
+    size_t size = 0;
+    const char *image = hk_program_image(unit->program, &size);
+    if (!hk_program_is_ptx(unit->program)) {
+        hk_list_add_once(&plan->functions.unchecked, "machine code, as only PTX can be checked");
+        return HK_OK;
+    }
+    hk_error *earlier_error = hk_error_take();
+    hk_status status = hk_ptx_parse(image, size, &unit->ptx);
+    if (status == HK_ERROR_COMPILE)
+        hk_list_addf(&plan->functions.unchecked, "code that is not understood (%s)",
+                     hk_last_error());
+    hk_error_restore(earlier_error);
+    return status == HK_ERROR_OUT_OF_MEMORY ? hk_fail_host_memory() : HK_OK;
+}
+
+static uint64_t constant_bytes(const hk_ptx_variable *variable) {
+    uint64_t bytes = 0;
+    for (; variable; variable = variable->next)
+        if (variable->space == HK_PTX_CONST) bytes += variable->size + variable->alignment;
+    return bytes;
+}
+
+/* HK_LAUNCH_SYMBOL is read at every access, which costs no register if it is constant. */
+static const char *choose_launch_space(const hk_plan *plan, size_t *launch_size) {
+    uint64_t constants = WIDEST_PADDING;
+    size_t most_words = 0;
+    for (size_t i = 0; i < plan->unit_count; i++) {
+        const hk_ptx_module *ptx = plan->units[i].ptx;
+        constants += ptx ? constant_bytes(ptx->variables) : CONSTANT_MEMORY_BYTES;
+        for (const hk_ptx_function *each = ptx ? ptx->functions : NULL; each; each = each->next) {
+            size_t words = 0;
+            for (const hk_ptx_variable *p = each->parameters; p && each->is_kernel; p = p->next)
+                words += hk_word_count(p);
+            if (words > most_words) most_words = words;
+            constants += constant_bytes(each->variables);
+        }
+    }
+    *launch_size = sizeof(check_launch) + most_words * sizeof(check_bounds);
+    return constants + *launch_size <= CONSTANT_MEMORY_BYTES ? "const" : "global";
+}
+
+static bool has_fixed_address(const hk_ptx_variable *variable) {
+    return (variable->space == HK_PTX_GLOBAL || variable->space == HK_PTX_CONST) &&
+           variable->linkage != HK_PTX_EXTERN && variable->size && !variable->managed;
+}
+
+/* The driver need not know the names of a unit's private variables, so its loader is asked. */
+static hk_status add_address_table(hk_unit *unit, size_t index) {
+    const size_t most = unit->ptx->variable_count + 1;
+    unit->variables = hk_arena_alloc(&unit->ptx->arena, most, sizeof(hk_ptx_variable *));
+    unit->addresses = hk_arena_alloc(&unit->ptx->arena, most, sizeof *unit->addresses);
+    if (!unit->variables || !unit->addresses) return hk_fail_host_memory();
+    for (const hk_ptx_variable *each = unit->ptx->variables; each; each = each->next)
+        if (has_fixed_address(each)) unit->variables[unit->variable_count++] = each;
+    if (!unit->variable_count) return HK_OK;
+    (void)snprintf(unit->address_table, sizeof unit->address_table, "__hk_addresses%zu", index);
+    hk_text_appendf(&unit->text, "\n.visible .global .align 8 .u64 %s[%zu] = {",
+                    unit->address_table, unit->variable_count);
+    for (size_t i = 0; i < unit->variable_count; i++)
+        hk_text_appendf(&unit->text, "%sgeneric(%s)", i ? ", " : "", unit->variables[i]->name);
+    hk_text_append(&unit->text, "};\n");
+    return HK_OK;
+}
+
+static void free_needs(hk_needs *needs) {
+    free(needs->words);
+    hk_list_free(&needs->unchecked);
+}
+
+static void free_kernel(void *needs) {
+    free_needs(needs);
+    free(needs);
+}
+
+/* Of a weak kernel that several units define, the linker may keep any. So they share a record. */
+static hk_status needs_of(hk_plan *plan, const hk_ptx_function *function, hk_needs **needs) {
+    const size_t length = strlen(function->name);
+    *needs =
+        function->is_kernel ? hk_map_get(&plan->kernels, function->name, length) : &plan->functions;
+    if (*needs) return HK_OK;
+    *needs = calloc(1, sizeof **needs);
+    if (!*needs) return hk_fail_host_memory();
+    hk_status status = hk_map_put(&plan->kernels, function->name, length, *needs);
+    if (status != HK_OK) free(*needs);
+    return status;
+}
+
+static hk_status rewrite_unit(hk_plan *plan, hk_unit *unit, const hk_text *support) {
+    hk_status status = HK_OK;
+    hk_map globals = {0};
+    size_t size = 0;
+    size_t launch_size = 0;
+    hk_rewriter rewriter = {.plan = plan,
+                            .unit = unit,
+                            .globals = &globals,
+                            .launch_space = choose_launch_space(plan, &launch_size),
+                            .source = hk_program_image(unit->program, &size)};
+    for (hk_ptx_variable *each = unit->ptx->variables; each; each = each->next)
+        HK_TRY(hk_map_put(&globals, each->name, strlen(each->name), each));
+    hk_copy_up_to(&rewriter, unit->ptx->header_end);
+    hk_text_appendf(&unit->text, "\n.%s .%s .align 16 .b8 " HK_LAUNCH_SYMBOL "[%zu];\n%s",
+                    plan->has_checks ? "extern" : "visible", rewriter.launch_space, launch_size,
+                    hk_text_string(support));
+    plan->has_checks = true;
+    for (const hk_ptx_function *each = unit->ptx->functions; each; each = each->next) {
+        hk_needs *needs = NULL;
+        if (!each->has_body) continue;
+        HK_TRY(needs_of(plan, each, &needs));
+        HK_TRY(hk_rewrite_function(&rewriter, each, needs));
+    }
+    hk_copy_up_to(&rewriter, size);
+    HK_TRY(add_address_table(unit, (size_t)(unit - plan->units)));
+    HK_TRY(hk_text_status(&unit->text));
+done:
+    hk_map_free(&globals, NULL);
+    return status;
+}
+
+hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_target *target,
+                       hk_plan **made) {
+    hk_status status = HK_OK;
+    hk_text support = {0};
+    hk_plan *plan = calloc(1, sizeof *plan);
+    HK_REQUIRE_MEMORY(plan);
+    plan->units = calloc(count, sizeof *plan->units);
+    plan->published = calloc(1, sizeof *plan->published);
+    HK_REQUIRE_MEMORY(plan->units && plan->published);
+    plan->published_count = plan->published_capacity = CHECK_HEAP_SLOT + 1;
+    plan->unit_count = count;
+    for (size_t i = 0; i < count; i++) {
+        plan->units[i].program = programs[i];
+        HK_TRY(parse_unit(plan, &plan->units[i]));
+        if (!plan->units[i].ptx) plan->open |= CHECK_OPEN_WINDOWS;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!plan->units[i].ptx) continue;
+        if (!support.size) HK_TRY(compile_support(target, &support));
+        HK_TRY(rewrite_unit(plan, &plan->units[i], &support));
+    }
+    HK_TRY(hk_list_status(&plan->functions.unchecked));
+    *made = plan;
+done:
+    if (status != HK_OK) hk_plan_free(plan);
+    hk_text_free(&support);
+    return status;
+}
+
+void hk_plan_free(hk_plan *plan) {
+    if (!plan) return;
+    for (size_t i = 0; i < plan->unit_count; i++) {
+        hk_ptx_module_free(plan->units[i].ptx);
+        hk_text_free(&plan->units[i].text);
+    }
+    hk_map_free(&plan->kernels, free_kernel);
+    free_needs(&plan->functions);
+    free(plan->units);
+    free(plan->sites);
+    free(plan->published);
+    free(plan);
+}
+
+const hk_needs *hk_plan_needs(const hk_plan *plan, const char *symbol) {
+    return hk_map_get(&plan->kernels, symbol, strlen(symbol));
+}

@@ -1,0 +1,76 @@
+/* Adding checks to one function. Its text is copied as it is, with new statements between the old.
+ * All names that are added start with %hk_, $hk_ or __hk_. */
+#ifndef HK_CHECK_REWRITER_H
+#define HK_CHECK_REWRITER_H
+
+#include "check/accesses.h"
+#include "check/origins.h"
+
+typedef struct hk_rewriter {
+    hk_plan *plan;
+    hk_unit *unit;
+    const hk_map *globals;
+    const char *launch_space; /* of HK_LAUNCH_SYMBOL */
+    const char *source;       /* the unit's PTX */
+    size_t copied;            /* how much of that is in the unit's text */
+    uint32_t label_count;
+    hk_status status;
+
+    /* Within a function: */
+    hk_origins origins;
+    hk_needs *needs;
+    const hk_ptx_location *location; /* the latest with a line */
+} hk_rewriter;
+
+/* The text of an operand. It lasts to the end of the expression that made it. */
+typedef struct hk_spelling {
+    char text[48];
+} hk_spelling;
+
+/* emit.c */
+void hk_copy_up_to(hk_rewriter *rewriter, size_t end);
+void hk_emit_line(hk_rewriter *rewriter, const char *format, ...) HK_PRINTF(2);
+hk_spelling hk_spell(const char *format, ...) HK_PRINTF(1);
+const char *hk_operand_text(hk_rewriter *rewriter, const hk_ptx_operand *operand);
+const char *hk_space_name(hk_ptx_space space);
+
+/* Jumps to the label if the statement's guard, if any, keeps it from running. */
+void hk_emit_skip(hk_rewriter *rewriter, const hk_ptx_statement *statement, const char *label);
+
+/* Calls a function of kernel_src/check/support.cu. Its first argument, the report, is implied.
+ * `arguments` has a 4 or an 8 for each of the others, which follow as strings. With `result_size` 4
+ * it sets %hk_ok, and with 16 %hk_begin and %hk_end. */
+void hk_emit_call(hk_rewriter *rewriter, const char *function, int result_size,
+                  const char *arguments, ...);
+
+/* Fills in where the statement is, and gives the site's number. */
+hk_spelling hk_add_site(hk_rewriter *rewriter, const hk_ptx_statement *statement, hk_site site);
+
+/* bounds.c */
+
+/* Sets two registers to the operand's bounds, as generic addresses. */
+void hk_emit_bounds(hk_rewriter *rewriter, const hk_ptx_operand *operand, const char *begin,
+                    const char *end);
+void hk_emit_no_bounds(hk_rewriter *rewriter, const char *begin, const char *end);
+
+/* Likewise, as addresses of `bits` bits in the object's own space, or as generic ones. */
+void hk_emit_object_bounds(hk_rewriter *rewriter, hk_object object, bool is_generic, uint32_t bits,
+                           const char *begin, const char *end);
+
+/* Lets other functions find the objects whose address escapes from this one. */
+void hk_emit_publications(hk_rewriter *rewriter);
+
+/* Brings the shadows of the statement's results up to date. If it reads the result of malloc,
+ * `heap_size` is the size that was asked for. */
+void hk_emit_shadows(hk_rewriter *rewriter, const hk_ptx_statement *statement,
+                     const hk_ptx_operand *heap_size);
+
+/* guards.c: copies the statement, behind the checks of its accesses. */
+void hk_emit_guarded(hk_rewriter *rewriter, const hk_ptx_statement *statement,
+                     const hk_accesses *accesses);
+
+/* function.c */
+hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *function,
+                              hk_needs *needs);
+
+#endif

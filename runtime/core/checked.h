@@ -1,0 +1,46 @@
+/* Loading and launching in checked mode. Everything here needs the device's context. */
+#ifndef HK_CORE_CHECKED_H
+#define HK_CORE_CHECKED_H
+
+#include <hotkiln/launch.h>
+
+#include "check/plan.h"
+#include "core/module.h"
+
+/* What a checked module has besides. */
+typedef struct hk_checks {
+    hk_plan *plan;
+    cu_address launch_variable; /* HK_LAUNCH_SYMBOL */
+    pthread_mutex_t lock;       /* from writing that variable to launching */
+} hk_checks;
+
+/* checked_module.c */
+
+/* Before loading. Leaves `module->checks` NULL if the module is not to be checked. */
+hk_status hk_checks_create(hk_module *module);
+hk_status hk_checks_find_variables(hk_module *module);
+void hk_checks_free(hk_module *module);
+
+/* Fills in what the kernel needs and what it leaves unchecked, and warns of the latter. */
+hk_status hk_checks_add_kernel(hk_kernel *kernel);
+
+/* Warns, once for each kernel, of these CHECK_NOTE_*. */
+void hk_checks_warn(hk_kernel *kernel, unsigned notes);
+
+/* checked_launch.c */
+
+/* A launch whose arguments are bound. */
+typedef struct hk_launch {
+    hk_kernel *kernel;
+    hk_stream *stream;
+    const hk_launch_options *options;
+    const hk_arg *args;
+    size_t arg_count;
+    struct hk_slot *slots;
+    void **values;
+} hk_launch;
+
+/* Prepares the checks, calls `enqueue`, and waits for the verdict. */
+hk_status hk_launch_checked(const hk_launch *call, hk_status (*enqueue)(const hk_launch *call));
+
+#endif
