@@ -61,7 +61,7 @@ def _bytes(count):
 def _check_message(fault):
     phrases = [fault.kernel, fault.variable or ""]
     if fault.kind == "out_of_bounds":
-        phrases.append(f"out-of-bounds {fault.access} of {_bytes(fault.size)}")
+        phrases += [f"out-of-bounds {fault.access} ", f" of {_bytes(fault.size)}"]
         if fault.variable and fault.offset >= 0:
             reach = fault.offset + fault.size - fault.extent
             place = f"argument {fault.argument}, " if fault.argument else ""
