@@ -142,7 +142,7 @@ void hk_emit_shadows(hk_rewriter *rewriter, const hk_ptx_statement *statement,
         const uint32_t shadow = hk_shadow_of(&rewriter->origins, &results[i]);
         const bool is_heap = heap_size && hk_register_bits(&results[i]) == 64;
         if (!shadow && !is_heap) continue;
-        const hk_spelling done = hk_spell("$hk_L%u", rewriter->label_count++);
+        const hk_spelling done = hk_new_label(rewriter);
         hk_emit_skip(rewriter, statement, done.text);
         if (is_heap)
             emit_heap_block(rewriter, results[i].name, hk_operand_text(rewriter, heap_size));

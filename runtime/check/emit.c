@@ -30,6 +30,10 @@ hk_spelling hk_spell(const char *format, ...) {
     return spelling;
 }
 
+hk_spelling hk_new_label(hk_rewriter *rewriter) {
+    return hk_spell("$hk_L%u", rewriter->label_count++);
+}
+
 const char *hk_operand_text(hk_rewriter *rewriter, const hk_ptx_operand *operand) {
     if (operand->kind == HK_PTX_NAME) return operand->name;
     const hk_spelling number = hk_spell("%" PRId64, (int64_t)operand->value);

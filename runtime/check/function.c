@@ -50,7 +50,7 @@ static void replace_by_fault(hk_rewriter *rewriter, const hk_ptx_statement *stat
                              hk_fault_kind kind, const hk_ptx_operand *const details[3]) {
     const hk_spelling site =
         hk_add_site(rewriter, statement, (hk_site){.kind = kind, .parameter = -1});
-    const hk_spelling done = hk_spell("$hk_L%u", rewriter->label_count++);
+    const hk_spelling done = hk_new_label(rewriter);
     const char *texts[3];
     for (int i = 0; i < 3; i++) texts[i] = details ? hk_operand_text(rewriter, details[i]) : "0";
     hk_emit_skip(rewriter, statement, done.text);
@@ -104,7 +104,7 @@ static bool may_loop(const hk_ptx_statement *statement) {
 }
 
 static void emit_poll(hk_rewriter *rewriter) {
-    const hk_spelling onward = hk_spell("$hk_L%u", rewriter->label_count++);
+    const hk_spelling onward = hk_new_label(rewriter);
     hk_emit_line(rewriter, "add.u32 %%hk_laps, %%hk_laps, 1; and.b32 %%hk_low, %%hk_laps, %d;",
                  CHECK_LAPS_PER_POLL - 1);
     hk_emit_line(rewriter, "setp.ne.b32 %%hk_ok, %%hk_low, 0; @%%hk_ok bra %s;", onward.text);
@@ -153,6 +153,18 @@ static void rewrite_statement(hk_rewriter *rewriter, const hk_ptx_statement *sta
     update_shadows(rewriter, statement, state);
 }
 
+static void rewrite_statements(hk_rewriter *rewriter, const hk_ptx_function *function) {
+    walk state = {0};
+    hk_run run = {0};
+    for (const hk_ptx_statement *each = function->statements; each; each = each->next) {
+        if (!run.last) run = hk_emit_run(rewriter, each);
+        rewrite_statement(rewriter, each, &state);
+        if (each != run.last) continue;
+        hk_emit_line(rewriter, "%s:", run.end.text);
+        run.last = NULL;
+    }
+}
+
 static void emit_declarations(hk_rewriter *rewriter, const hk_ptx_function *function) {
     hk_copy_up_to(rewriter, function->body_begin);
     /* The checks take registers. Without a limit, a block size that suits the kernel might not. */
@@ -172,7 +184,6 @@ static void emit_declarations(hk_rewriter *rewriter, const hk_ptx_function *func
 hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *function,
                               hk_needs *needs) {
     hk_status status = HK_OK;
-    walk state = {0};
     rewriter->origins = (hk_origins){0};
     rewriter->needs = needs;
     rewriter->location = NULL;
@@ -182,8 +193,7 @@ hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *func
     hk_copy_up_to(rewriter, function->statements->begin);
     hk_emit_line(rewriter, "mov.u32 %%hk_laps, 0;");
     hk_emit_publications(rewriter);
-    for (const hk_ptx_statement *each = function->statements; each; each = each->next)
-        rewrite_statement(rewriter, each, &state);
+    rewrite_statements(rewriter, function);
     rewriter->plan->open |= rewriter->origins.open;
     HK_TRY(rewriter->status);
     HK_TRY(rewriter->origins.status);

@@ -3,7 +3,7 @@
 
 #include "check/rewriter.h"
 
-/* The registers that a test uses. Shared memory mostly has 32-bit addresses, which are cheaper. */
+/* The registers that a test uses. A GPU ignores the upper half of a shared or local address. */
 typedef struct frame {
     uint32_t bits;
     const char *address, *begin, *end, *limit;
@@ -31,8 +31,7 @@ static bool is_forbidden(const hk_memory_access *access, hk_object object) {
     return space == HK_PTX_LOCAL && access->access == HK_FAULT_ATOMIC;
 }
 
-/* Such as [table+8], or an argument of a call. */
-static bool needs_no_check(hk_rewriter *rewriter, const hk_memory_access *access) {
+bool hk_needs_no_check(hk_rewriter *rewriter, const hk_memory_access *access) {
     const hk_ptx_operand *address = access->address;
     if (access->space == HK_PTX_PARAM && !hk_is_register(address)) return true;
     const hk_object object = object_of(rewriter, access);
@@ -52,7 +51,8 @@ static void emit_address(hk_rewriter *rewriter, const hk_memory_access *access, 
     if (address->kind == HK_PTX_NAME && address->value)
         hk_emit_line(rewriter, "add.s%u %s, %s, %" PRId64 ";", given_bits, first, first,
                      (int64_t)address->value);
-    if (given_bits < in.bits) hk_emit_line(rewriter, "cvt.u64.u32 %s, %s;", in.address, first);
+    if (given_bits != in.bits)
+        hk_emit_line(rewriter, "cvt.u%u.u%u %s, %s;", in.bits, given_bits, in.address, first);
     if (is_generic && access->space && access->space != HK_PTX_GLOBAL)
         hk_emit_line(rewriter, "cvta.%s.u64 %s, %s;", hk_space_name(access->space), in.address,
                      in.address);
@@ -78,9 +78,26 @@ static hk_spelling emit_size(hk_rewriter *rewriter, const hk_memory_access *acce
     return hk_spell("%%hk_size");
 }
 
+static frame frame_of(const hk_memory_access *access, hk_object object) {
+    return object.variable && (access->space == HK_PTX_SHARED || access->space == HK_PTX_LOCAL)
+               ? narrow
+               : wide;
+}
+
+static void emit_bounds(hk_rewriter *rewriter, const hk_memory_access *access, hk_object object,
+                        frame in) {
+    const hk_source *source = source_of(rewriter, access);
+    if (object.variable)
+        hk_emit_object_bounds(rewriter, object, !access->space, in.bits, in.begin, in.end);
+    else if (source && (source->object.variable || access->space > HK_PTX_GLOBAL))
+        hk_emit_no_bounds(rewriter, in.begin, in.end);
+    else
+        hk_emit_bounds(rewriter, access->address, in.begin, in.end);
+}
+
 /* The comparisons are signed, so that no sum wraps round, and unknown bounds let nothing pass. */
-static void emit_test(hk_rewriter *rewriter, const hk_memory_access *access, frame in,
-                      const char *size) {
+static void emit_range_test(hk_rewriter *rewriter, const hk_memory_access *access, frame in,
+                            const char *size) {
     if (access->count && in.bits == 64) {
         hk_emit_line(rewriter, "cvt.u64.u32 %s, %s;", in.limit, size);
         size = in.limit;
@@ -89,11 +106,31 @@ static void emit_test(hk_rewriter *rewriter, const hk_memory_access *access, fra
     hk_emit_line(rewriter, "setp.ge.s%u %%hk_ok, %s, %s;", in.bits, in.address, in.begin);
     hk_emit_line(rewriter, "setp.le.and.s%u %%hk_ok, %s, %s, %%hk_ok;", in.bits, in.address,
                  in.limit);
+}
+
+static void emit_test(hk_rewriter *rewriter, const hk_memory_access *access, const char *size) {
+    const hk_object object = object_of(rewriter, access);
+    const frame in = frame_of(access, object);
+    emit_address(rewriter, access, in, !object.variable);
+    emit_bounds(rewriter, access, object, in);
+    if (is_forbidden(access, object)) {
+        hk_emit_line(rewriter, "mov.pred %%hk_ok, 0;");
+    } else if (!access->count && object.size >= access->size) {
+        hk_emit_line(rewriter, "sub.s%u %s, %s, %s;", in.bits, in.limit, in.address, in.begin);
+        hk_emit_line(rewriter, "setp.le.u%u %%hk_ok, %s, %" PRIu64 ";", in.bits, in.limit,
+                     object.size - access->size);
+    } else {
+        emit_range_test(rewriter, access, in, size);
+    }
     if (access->alignment == 1) return;
     if (in.bits == 64) hk_emit_line(rewriter, "cvt.u32.u64 %s, %s;", narrow.address, in.address);
     hk_emit_line(rewriter,
                  "and.b32 %%hk_low, %s, %u; setp.eq.and.b32 %%hk_ok, %%hk_low, 0, %%hk_ok;",
                  narrow.address, access->alignment - 1);
+}
+
+void hk_emit_test(hk_rewriter *rewriter, const hk_memory_access *access) {
+    emit_test(rewriter, access, hk_spell("%u", access->size).text);
 }
 
 static hk_spelling add_site(hk_rewriter *rewriter, const hk_ptx_statement *statement,
@@ -113,23 +150,12 @@ static hk_spelling add_site(hk_rewriter *rewriter, const hk_ptx_statement *state
 /* Either jumps to `allowed` or goes on, and in both cases sets %hk_ok. */
 static void emit_check(hk_rewriter *rewriter, const hk_ptx_statement *statement,
                        const hk_memory_access *access, const char *allowed) {
-    const hk_source *source = source_of(rewriter, access);
     const hk_object object = object_of(rewriter, access);
-    const frame in =
-        object.variable && access->space && hk_register_bits(access->address) == 32 ? narrow : wide;
+    const frame in = frame_of(access, object);
     const hk_spelling site = add_site(rewriter, statement, access, object);
     const hk_spelling size = emit_size(rewriter, access, allowed);
-    emit_address(rewriter, access, in, !object.variable);
-    if (object.variable)
-        hk_emit_object_bounds(rewriter, object, !access->space, in.bits, in.begin, in.end);
-    else if (source && (source->object.variable || access->space > HK_PTX_GLOBAL))
-        hk_emit_no_bounds(rewriter, in.begin, in.end);
-    else
-        hk_emit_bounds(rewriter, access->address, in.begin, in.end);
-    if (!is_forbidden(access, object)) {
-        emit_test(rewriter, access, in, size.text);
-        hk_emit_line(rewriter, "@%%hk_ok bra %s;", allowed);
-    }
+    emit_test(rewriter, access, size.text);
+    hk_emit_line(rewriter, "@%%hk_ok bra %s;", allowed);
     if (in.bits == 32)
         hk_emit_line(rewriter, "cvt.s64.s32 %s, %s; cvt.s64.s32 %s, %s; cvt.s64.s32 %s, %s;",
                      wide.address, in.address, wide.begin, in.begin, wide.end, in.end);
@@ -156,15 +182,15 @@ static void emit_zeros(hk_rewriter *rewriter, const hk_ptx_statement *statement)
 
 void hk_emit_guarded(hk_rewriter *rewriter, const hk_ptx_statement *statement,
                      const hk_accesses *accesses) {
-    const hk_spelling done = hk_spell("$hk_L%u", rewriter->label_count++);
+    const hk_spelling done = hk_new_label(rewriter);
     bool is_guarded = false;
     hk_copy_up_to(rewriter, statement->begin);
     for (uint32_t i = 0; i < accesses->count; i++) {
-        if (needs_no_check(rewriter, &accesses->items[i])) continue;
+        if (hk_needs_no_check(rewriter, &accesses->items[i])) continue;
         if (!is_guarded) hk_emit_skip(rewriter, statement, done.text);
         is_guarded = true;
-        const hk_spelling allowed = hk_spell("$hk_L%u", rewriter->label_count++);
-        const hk_spelling vote = hk_spell("$hk_L%u", rewriter->label_count++);
+        const hk_spelling allowed = hk_new_label(rewriter);
+        const hk_spelling vote = hk_new_label(rewriter);
         emit_check(rewriter, statement, &accesses->items[i],
                    accesses->is_collective ? vote.text : allowed.text);
         if (accesses->is_collective)

@@ -31,6 +31,7 @@ typedef struct hk_spelling {
 void hk_copy_up_to(hk_rewriter *rewriter, size_t end);
 void hk_emit_line(hk_rewriter *rewriter, const char *format, ...) HK_PRINTF(2);
 hk_spelling hk_spell(const char *format, ...) HK_PRINTF(1);
+hk_spelling hk_new_label(hk_rewriter *rewriter);
 const char *hk_operand_text(hk_rewriter *rewriter, const hk_ptx_operand *operand);
 const char *hk_space_name(hk_ptx_space space);
 
@@ -65,9 +66,29 @@ void hk_emit_publications(hk_rewriter *rewriter);
 void hk_emit_shadows(hk_rewriter *rewriter, const hk_ptx_statement *statement,
                      const hk_ptx_operand *heap_size);
 
-/* guards.c: copies the statement, behind the checks of its accesses. */
+/* guards.c */
+
+/* Such as [table+8], or an argument of a call. */
+bool hk_needs_no_check(hk_rewriter *rewriter, const hk_memory_access *access);
+
+/* Sets %hk_ok if an access of a fixed size is sure to be good. */
+void hk_emit_test(hk_rewriter *rewriter, const hk_memory_access *access);
+
+/* Copies the statement, behind the checks of its accesses. */
 void hk_emit_guarded(hk_rewriter *rewriter, const hk_ptx_statement *statement,
                      const hk_accesses *accesses);
+
+/* runs.c */
+
+/* Statements whose accesses can all be tested before the first. */
+typedef struct hk_run {
+    const hk_ptx_statement *last; /* NULL if there is no such run */
+    hk_spelling end;
+} hk_run;
+
+/* If a run starts at `first`, emits its tests and an unchecked copy of it, which jumps to `end`.
+ * The caller then emits it again with checks, for when a test fails, and then the label. */
+hk_run hk_emit_run(hk_rewriter *rewriter, const hk_ptx_statement *first);
 
 /* function.c */
 hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *function,
