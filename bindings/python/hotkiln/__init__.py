@@ -18,6 +18,7 @@ from ._dtypes import bfloat16
 from ._errors import CompileError, DeviceError, Error, KernelFault, OutOfMemoryError, SourceLine
 from ._ffi import VERSION as _VERSION
 from ._kernel import Kernel
+from ._kmeans import KMeansFit, KMeansProgress, kmeans, kmeans_assign
 from ._knn import Index, knn
 from ._module import Module
 
@@ -31,6 +32,8 @@ __all__ = [
     "Error",
     "Event",
     "Index",
+    "KMeansFit",
+    "KMeansProgress",
     "Kernel",
     "KernelFault",
     "MemoryStats",
@@ -46,6 +49,8 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "kmeans",
+    "kmeans_assign",
     "knn",
     "ones",
     "ones_like",

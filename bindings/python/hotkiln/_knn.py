@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
-from ._array import Array, adopt, host_data, upload
-from ._device import Device, Stream
-from ._dtypes import is_record
-from ._ffi import CData, ProcessLocal, check, create, encode, fetch, ffi, integer, lib, own
+from ._array import Array
+from ._device import Device
+from ._ffi import CData, ProcessLocal, create, ffi, integer, lib
 from ._interop import Borrowed
+from ._operands import metric_code, on_device, pair_of_results, stream_for
 
 Metric: TypeAlias = Literal["l2", "cosine", "dot"]
 
@@ -31,16 +28,15 @@ def knn(
     with Borrowed() as borrowed:
         rows = borrowed.take(data)
         wanted = rows if queries is None or queries is data else borrowed.take(queries)
-        devices = [part.device for part in (rows, wanted) if isinstance(part, Array)]
-        stream = (devices[0] if devices else Device()).current_stream
-        on_device = _on_device(rows, stream, "data")
+        stream = stream_for(rows, wanted)
+        held = on_device(rows, stream, "data")
         if queries is None:
             queries_handle = ffi.NULL
         else:
-            queries = on_device if wanted is rows else _on_device(wanted, stream, "queries")
+            queries = held if wanted is rows else on_device(wanted, stream, "queries")
             queries_handle = queries._handle
-        args = stream._handle, on_device._handle, queries_handle, count, options
-        return _results(lib.hk_knn, args, to_host=not isinstance(wanted, Array))
+        args = stream._handle, held._handle, queries_handle, count, options
+        return pair_of_results(lib.hk_knn, args, to_host=not isinstance(wanted, Array))
 
 
 class Index(ProcessLocal):
@@ -57,8 +53,8 @@ class Index(ProcessLocal):
         with Borrowed() as borrowed:
             rows = borrowed.take(data)
             self._from_host = not isinstance(rows, Array)
-            stream = (Device() if self._from_host else rows.device).current_stream
-            self._data = _on_device(rows, stream, "data")
+            stream = stream_for(rows)
+            self._data = on_device(rows, stream, "data")
             self._metric = metric
             args = stream._handle, self._data._handle, options
             self._handle = create("index", lib.hk_index_create, *args)
@@ -72,9 +68,9 @@ class Index(ProcessLocal):
             if queries is not None:
                 wanted = borrowed.take(queries)
                 to_host = not isinstance(wanted, Array)
-                queries_handle = _on_device(wanted, stream, "queries")._handle
+                queries_handle = on_device(wanted, stream, "queries")._handle
             args = self._handle, stream._handle, queries_handle, count
-            return _results(lib.hk_index_search, args, to_host=to_host)
+            return pair_of_results(lib.hk_index_search, args, to_host=to_host)
 
     def __len__(self) -> int:
         return len(self._data)
@@ -100,31 +96,5 @@ def _neighbour_count(k: int | None) -> int:
 def _options(metric: str) -> CData:
     options = ffi.new("hk_knn_options *")
     lib.hk_knn_options_init_sized(options, ffi.sizeof("hk_knn_options"))
-    options.metric = fetch("hk_metric", lib.hk_metric_from_name, encode(metric, "metric"))
+    options.metric = metric_code(metric)
     return options
-
-
-def _on_device(matrix: Any, stream: Stream, what: str) -> Array:
-    if not isinstance(matrix, Array):
-        if hasattr(matrix, "toarray"):
-            raise TypeError(f"{what} must be dense: convert a sparse matrix with toarray()")
-        host = np.asanyarray(matrix)
-        # Types that only the host has: long double, and objects as in a mixed data frame.
-        matrix = upload(
-            stream, host_data(host, np.dtype(float) if host.dtype.char in "gO" else None)
-        )
-    if is_record(matrix.dtype):
-        raise TypeError(f"{what} must hold numbers, not records")
-    array: Array = matrix
-    return array
-
-
-def _results(
-    search: Callable[..., int], args: tuple[object, ...], *, to_host: bool
-) -> tuple[Any, Any]:
-    outputs = ffi.new("hk_array *[2]")
-    status = search(*args, outputs, outputs + 1)
-    handles = [own("array", handle) for handle in outputs]
-    check(status)
-    distances, indices = map(adopt, handles)
-    return (distances.numpy(), indices.numpy()) if to_host else (distances, indices)

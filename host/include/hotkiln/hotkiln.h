@@ -5,6 +5,7 @@
 #include <hotkiln/array.h>
 #include <hotkiln/device.h>
 #include <hotkiln/dtype.h>
+#include <hotkiln/kmeans.h>
 #include <hotkiln/knn.h>
 #include <hotkiln/launch.h>
 #include <hotkiln/memory.h>

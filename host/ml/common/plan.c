@@ -11,7 +11,7 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b) {
 
 /* A stride of the golden ratio spreads every prefix of the order evenly over the rows. */
 static ml_order scattered_order(int64_t rows, unsigned run_shift) {
-    int64_t runs = hk_ceil_div(rows, (int64_t)1 << run_shift);
+    int64_t runs = hk_max(1, hk_ceil_div(rows, (int64_t)1 << run_shift));
     int64_t stride = (int64_t)((double)runs * 0.6180339887498949);
     while (greatest_common_divisor(runs, stride) != 1) stride++;
     return (ml_order){.reciprocal = UINT64_MAX / (uint64_t)runs,

@@ -1,0 +1,229 @@
+"""Exact k-means."""
+
+from __future__ import annotations
+
+import importlib.util
+import numbers
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import Any, Literal, TypeAlias
+
+from ._array import Array
+from ._ffi import CData, encode, fetch, ffi, integer, lib
+from ._interop import Borrowed
+from ._operands import metric_code, on_device, pair_of_results, stream_for
+
+Metric: TypeAlias = Literal["l2", "cosine"]
+
+_PICKLE_FORMAT = 1
+_SECONDS_BEFORE_BAR = 2.0
+
+
+@dataclass(frozen=True)
+class KMeansProgress:
+    """What one iteration did."""
+
+    run: int  # from 0 to n_init - 1
+    iteration: int  # from 1
+    changed: int  # labels
+    skipped: int  # rows whose bounds spared them the search
+    shift: float  # the sum of the centres' squared moves
+
+
+@dataclass(frozen=True, eq=False)
+class KMeansFit:
+    """The result of kmeans. `labels` and `inertia` belong to `centers` as they are given here."""
+
+    centers: Any = field(repr=False)
+    labels: Any = field(repr=False)
+    inertia: float
+    n_iter: int
+    converged: bool  # False if max_iter ended the fit
+    metric: Metric
+
+    def predict(self, data: Any) -> Any:
+        """The nearest centre of each row of `data`."""
+        return kmeans_assign(data, self.centers, metric=self.metric)[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        on_host = {
+            name: held.numpy() for name, held in vars(self).items() if isinstance(held, Array)
+        }
+        return {**vars(self), **on_host, "format": _PICKLE_FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state.pop("format") > _PICKLE_FORMAT:
+            raise ValueError("this fit was pickled by a newer hotkiln: upgrade to load it")
+        vars(self).update(state)
+
+
+def kmeans(
+    data: Any,
+    k: int,
+    *,
+    init: Any = "k-means++",
+    n_init: int = 1,
+    max_iter: int = 300,
+    tol: float | None = 1e-4,
+    metric: Metric = "l2",
+    weights: Any = None,
+    seed: int | None = 0,
+    chain_length: int = 200,
+    progress: bool | Callable[[KMeansProgress], object] | None = None,
+) -> KMeansFit:
+    """Clusters the rows of `data` by Lloyd's iterations, with the labels that float64 gives.
+
+    `init` is "k-means++", "afk-mc2" (with chains of `chain_length`), "random", or k starting
+    centres. Of `n_init` runs, the least inertia wins. A run ends when no label changes, when the
+    centres' squared moves add up to at most `tol` times the features' mean variance, or after
+    `max_iter` iterations. `metric` is "l2" or "cosine". One `seed` always gives the same fit, and
+    None takes a new one.
+
+    `progress` is True for a tqdm bar, False for none, or a function to call after each iteration,
+    which can raise to cancel. By default a long fit shows a bar in a terminal or notebook.
+
+    The results are where the data is: NumPy arrays for host data, else hotkiln arrays.
+    """
+    options = _options(metric)
+    options.n_init = integer(n_init, "n_init")
+    options.max_iter = integer(max_iter, "max_iter")
+    options.tol = _tolerance(tol)
+    options.seed = (
+        int.from_bytes(os.urandom(8), "little")
+        if seed is None
+        else integer(seed, "seed", bits=65, signed=False)
+    )
+    options.chain_length = integer(chain_length, "chain_length")
+    if isinstance(init, str):
+        options.init = fetch("hk_kmeans_init", lib.hk_kmeans_init_from_name, encode(init, "init"))
+    elif init is None:
+        raise TypeError('init must be a name, such as "k-means++", or the starting centres')
+    stats = ffi.new("hk_kmeans_stats *", {"struct_size": ffi.sizeof("hk_kmeans_stats")})
+
+    with Borrowed() as borrowed, _watched(options, progress):
+        rows = borrowed.take(data)
+        stream = stream_for(rows)
+        held = on_device(rows, stream, "data")
+        if not isinstance(init, str):
+            init = on_device(borrowed.take(init), stream, "init")
+            options.initial_centers = init._handle
+        if weights is not None:
+            weights = on_device(borrowed.take(weights), stream, "weights")
+            options.weights = weights._handle
+        centers, labels = pair_of_results(
+            lambda *args: lib.hk_kmeans(*args, stats),
+            (stream._handle, held._handle, integer(k, "k"), options),
+            to_host=not isinstance(rows, Array),
+        )
+    return KMeansFit(centers, labels, stats.inertia, stats.n_iter, stats.converged, metric)
+
+
+def kmeans_assign(data: Any, centers: Any, *, metric: Metric = "l2") -> tuple[Any, Any]:
+    """For each row of `data`, the distance to its nearest centre and that centre's number.
+
+    Distances are as knn gives them. The results are where the data is.
+    """
+    options = _options(metric)
+    with Borrowed() as borrowed:
+        rows, wanted = borrowed.take(data), borrowed.take(centers)
+        stream = stream_for(rows, wanted)
+        held = on_device(rows, stream, "data"), on_device(wanted, stream, "centers")
+        labels, distances = pair_of_results(
+            lambda *args: lib.hk_kmeans_assign(*args, ffi.NULL),
+            (stream._handle, held[0]._handle, held[1]._handle, options),
+            to_host=not isinstance(rows, Array),
+        )
+    return distances, labels
+
+
+def _options(metric: str) -> CData:
+    if metric not in ("l2", "cosine") and isinstance(metric, str):
+        raise ValueError(f'k-means has no metric "{metric}": use "l2" or "cosine"')
+    options = ffi.new("hk_kmeans_options *")
+    lib.hk_kmeans_options_init_sized(options, ffi.sizeof("hk_kmeans_options"))
+    options.metric = metric_code(metric)
+    return options
+
+
+def _tolerance(tol: object) -> float:
+    if tol is None:
+        return -1.0
+    if not isinstance(tol, numbers.Real):
+        raise TypeError(f"tol must be a number or None, not {type(tol).__name__}")
+    if tol < 0:
+        raise ValueError("tol must not be negative: give None to turn it off")
+    return float(tol)
+
+
+class _Bar:
+    """A tqdm bar that appears once the fit has taken `delay` seconds."""
+
+    def __init__(self, total: int | None, delay: float) -> None:
+        self._total = total
+        self._due = time.monotonic() + delay
+        self._bar: Any = None
+
+    def __call__(self, progress: KMeansProgress) -> None:
+        if self._bar is None and time.monotonic() >= self._due:
+            try:
+                from tqdm.auto import tqdm
+            except ImportError:
+                self._due = float("inf")
+                return
+            self._bar = tqdm(
+                desc="k-means", total=self._total, initial=progress.iteration - 1, leave=False
+            )
+        if self._bar is not None:
+            if progress.iteration <= self._bar.n:
+                self._bar.reset()
+            self._bar.set_postfix(changed=str(progress.changed), refresh=False)
+            self._bar.update()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def _is_interactive() -> bool:
+    is_terminal = getattr(sys.stderr, "isatty", None)
+    return "ipykernel" in sys.modules or bool(is_terminal and is_terminal())
+
+
+@contextmanager
+def _watched(options: CData, progress: object) -> Iterator[None]:
+    """Gives the options a callback. What it raises, Ctrl-C included, ends the fit."""
+    if not (progress is None or isinstance(progress, bool) or callable(progress)):
+        raise TypeError(f"progress must be a bool or a function, not {type(progress).__name__}")
+    if progress is False or (progress is None and not _is_interactive()):
+        yield
+        return
+    if progress is True and not importlib.util.find_spec("tqdm"):
+        raise ImportError("progress=True needs tqdm: pip install tqdm")
+    bar = _Bar(options.max_iter, 0 if progress else _SECONDS_BEFORE_BAR)
+    watcher = progress if callable(progress) else bar
+    raised: list[BaseException] = []
+
+    def report(step: CData, _: CData) -> bool:
+        watcher(KMeansProgress(step.run, step.iteration, step.changed, step.skipped, step.shift))
+        return False
+
+    def keep(_: type, error: BaseException, traceback: TracebackType | None) -> None:
+        raised.append(error.with_traceback(traceback))
+
+    options.progress = callback = ffi.callback(
+        "hk_kmeans_callback", report, error=True, onerror=keep
+    )
+    try:
+        yield
+    except KeyboardInterrupt:
+        if raised:
+            raise raised.pop() from None
+        raise
+    finally:
+        del callback
+        bar.close()

@@ -1,0 +1,49 @@
+"""What k-NN and k-means take and give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._array import Array, adopt, host_data, upload
+from ._device import Device, Stream
+from ._dtypes import is_record
+from ._ffi import check, encode, fetch, ffi, lib, own
+
+
+def metric_code(metric: str) -> int:
+    return int(fetch("hk_metric", lib.hk_metric_from_name, encode(metric, "metric")))
+
+
+def stream_for(*operands: Any) -> Stream:
+    """The current stream of the first device array's device, or of the current device."""
+    devices = [operand.device for operand in operands if isinstance(operand, Array)]
+    return (devices[0] if devices else Device()).current_stream
+
+
+def on_device(matrix: Any, stream: Stream, what: str) -> Array:
+    if not isinstance(matrix, Array):
+        if hasattr(matrix, "toarray"):
+            raise TypeError(f"{what} must be dense: convert a sparse matrix with toarray()")
+        host = np.asanyarray(matrix)
+        # Types that only the host has: long double, and objects as in a mixed data frame.
+        matrix = upload(
+            stream, host_data(host, np.dtype(float) if host.dtype.char in "gO" else None)
+        )
+    if is_record(matrix.dtype):
+        raise TypeError(f"{what} must hold numbers, not records")
+    array: Array = matrix
+    return array
+
+
+def pair_of_results(
+    function: Callable[..., int], args: tuple[object, ...], *, to_host: bool
+) -> tuple[Any, Any]:
+    outputs = ffi.new("hk_array *[2]")
+    status = function(*args, outputs, outputs + 1)
+    handles = [own("array", handle) for handle in outputs]
+    check(status)
+    first, second = map(adopt, handles)
+    return (first.numpy(), second.numpy()) if to_host else (first, second)

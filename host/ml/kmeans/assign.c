@@ -1,0 +1,142 @@
+/* An assignment: pack the centres, prune, filter and decide, with one wait. If the filter leaves
+ * too many candidates, it is run again with more care. */
+#include "base/callbacks.h"
+#include "base/threads.h"
+#include "ml/kmeans/kernels.h"
+
+enum { LONGEST_WITHOUT_PRUNING = 4, LONGEST_WITH_CARE = 32 };
+
+static const double SECONDS_BETWEEN_POLLS = 0.025;
+
+static void back_off(hk_backoff *backoff, int64_t longest) {
+    backoff->length = hk_min(longest, hk_max(1, 2 * backoff->length));
+    backoff->remaining = backoff->length;
+}
+
+static bool is_backing_off(hk_backoff *backoff) {
+    if (!backoff->remaining) return false;
+    backoff->remaining--;
+    return true;
+}
+
+hk_status hk_kmeans_forget_labels(hk_kmeans_shard *shard, hk_stream *stream) {
+    shard->has_labels = shard->has_gaps = false;
+    shard->pruning = (hk_backoff){0};
+    return hk_buffer_fill(stream, shard->labels, 0, 0xFF, hk_buffer_size(shard->labels));
+}
+
+static hk_status load_centres(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                              bool has_old) {
+    hk_status status = HK_OK;
+    hk_kmeans_centres *centres = &shard->centres;
+    int64_t padded = hk_round_up(job->k, KMEANS_TILE_MULTIPLE);
+    shard->has_labels = shard->has_gaps = false;
+    centres->k = job->k;
+    HK_TRY(hk_kmeans_reserve(stream, job->k * shard->problem.features, sizeof(double),
+                             &centres->exact));
+    HK_TRY(hk_kmeans_reserve(stream, padded, shard->problem.pitch, &centres->packed));
+    HK_TRY(hk_kmeans_reserve(stream, padded, sizeof(float), &centres->biases));
+    HK_TRY(hk_kmeans_reserve(stream, padded, sizeof(kmeans_centre), &centres->records));
+    HK_TRY(hk_buffer_fill(stream, shard->report, 0, 0, sizeof(kmeans_counts)));
+    HK_TRY(hk_kmeans_launch_pack_centres(shard, stream, job, has_old));
+done:
+    return status;
+}
+
+hk_status hk_kmeans_load_centres(hk_kmeans_shard *shard, hk_stream *stream,
+                                 const hk_kmeans_job *job) {
+    return load_centres(shard, stream, job, false);
+}
+
+/* The float32 copy is the larger, so without room for it the keys decide instead. */
+static hk_status pack_for_care(hk_kmeans_shard *shard, hk_stream *stream) {
+    bool can_use_tensor_cores =
+        hk_kmeans_wants_tensor_cores(hk_properties(stream), shard->problem.features);
+    int filter = can_use_tensor_cores && shard->care < HK_CARE_DIRECT_FILTER ? ML_FILTER_HALF
+                                                                             : ML_FILTER_FLOAT;
+    if (shard->packed && (filter == shard->problem.filter || shard->care == HK_CARE_DECIDE_ALL))
+        return HK_OK;
+    hk_status status = hk_kmeans_repack(shard, stream, filter);
+    if (status != HK_ERROR_OUT_OF_MEMORY || !can_use_tensor_cores) return status;
+    shard->care = HK_CARE_DECIDE_ALL;
+    return hk_kmeans_repack(shard, stream, ML_FILTER_HALF);
+}
+
+static void take_more_care(hk_kmeans_shard *shard) {
+    static const char *const remedies[] = {"", "hiding equal centres", "the direct filter",
+                                           "float64 alone"};
+    if (shard->care == HK_CARE_NONE) back_off(&shard->carelessness, LONGEST_WITH_CARE);
+    shard->care++;
+    if (shard->care == HK_CARE_DIRECT_FILTER && !hk_kmeans_uses_tensor_cores(shard)) shard->care++;
+    hk_log(HK_LOG_INFO, "k-means: too many candidates, so it goes on to %s", remedies[shard->care]);
+}
+
+static hk_status attempt(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                         kmeans_search *search, kmeans_report *report) {
+    hk_status status = HK_OK;
+    HK_TRY(pack_for_care(shard, stream));
+    search->most_crowding = shard->care == HK_CARE_DECIDE_ALL
+                                ? UINT64_MAX
+                                : hk_kmeans_plan_most_crowding(search->count, job->k);
+    HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(kmeans_open_row), &shard->open_rows));
+    HK_TRY(load_centres(shard, stream, job, search->is_pruned));
+    if (shard->care >= HK_CARE_HIDE_TWINS) HK_TRY(hk_kmeans_launch_hide_twins(shard, stream));
+    if (search->is_pruned) {
+        HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(uint32_t), &shard->active));
+        HK_TRY(hk_kmeans_launch_prune(shard, stream));
+    }
+    HK_TRY(hk_kmeans_launch_search(shard, stream, search,
+                                   search->is_pruned ? shard->active : job->list,
+                                   job->labels ? job->labels : shard->labels));
+    if (job->follow_up) HK_TRY(job->follow_up(job->context));
+    HK_TRY(hk_kmeans_read_report(stream, shard->report, job->partial_bytes, report));
+    HK_REQUIRE(!report->counts.bad_centre, HK_ERROR_VALUE,
+               "centre %u holds NaN, infinity or a magnitude above 1e150, so it has no distance to "
+               "anything: replace the value, or use a center_dtype that can hold it",
+               ~report->counts.bad_centre);
+done:
+    return status;
+}
+
+/* A wait polls only if it is long, and a fit can be many short ones. */
+static hk_status poll_now_and_then(hk_kmeans_shard *shard) {
+    double now = hk_seconds();
+    if (now - shard->last_poll < SECONDS_BETWEEN_POLLS) return HK_OK;
+    shard->last_poll = now;
+    return hk_poll_interrupt();
+}
+
+hk_status hk_kmeans_run(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                        kmeans_report *report) {
+    hk_status status = HK_OK;
+    kmeans_search search =
+        hk_kmeans_plan_search(job->list ? job->count : shard->problem.rows, job->k);
+    search.by_position = job->labels != NULL;
+    search.is_pruned = !job->labels && shard->may_prune && shard->has_gaps &&
+                       shard->centres.k == job->k && !is_backing_off(&shard->pruning);
+    if (!is_backing_off(&shard->carelessness)) shard->care = HK_CARE_NONE;
+    HK_TRY(poll_now_and_then(shard));
+
+    /* An attempt that gives up leaves only the open rows unchanged, so the counts add up. */
+    unsigned changed = 0;
+    for (;;) {
+        HK_TRY(attempt(shard, stream, job, &search, report));
+        changed += report->counts.changed;
+        if (report->counts.crowding <= search.most_crowding) break;
+        take_more_care(shard);
+        search.is_pruned = false;
+    }
+    report->counts.changed = changed;
+    if (!search.is_pruned)
+        report->counts.active = shard->census.present;
+    else if (hk_kmeans_pruning_paid(&shard->problem, job->k,
+                                    shard->census.present - report->counts.active))
+        shard->pruning.length = 0;
+    else
+        back_off(&shard->pruning, LONGEST_WITHOUT_PRUNING);
+    shard->has_labels = !job->labels;
+    /* The gaps know nothing of hidden centres. */
+    shard->has_gaps = shard->has_labels && shard->care == HK_CARE_NONE;
+done:
+    return status;
+}

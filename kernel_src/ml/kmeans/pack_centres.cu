@@ -1,0 +1,75 @@
+// Takes in new centres: a float64 copy for the keys, a packed one for the filter, and how far each
+// has moved. The packed ones are padded to whole tiles with centres that never win.
+//
+// Macros: SOURCE, an hk_dtype; FILTER.
+#include "ml/common/packing.cuh"
+#include "ml/kmeans/common.cuh"
+
+using namespace hk;
+using Source = type_of<SOURCE>;
+using Element = PackedElement<FILTER>;
+
+struct Change {
+    double move; // squared, in packed units
+    double square, old_square;
+};
+
+__device__ Change replace(double *exact, const Row<Source> &row, double factor, double scale,
+                          bool has_old, LaneGroup group) {
+    Change change = {};
+#pragma unroll 4
+    for (u32 feature = group.lane(); exact && feature < row.length; feature += group.size) {
+        const double value = static_cast<double>(row.values[feature]) * factor;
+        const double old = has_old ? exact[feature] : value, step = (value - old) * scale;
+        exact[feature] = value;
+        change = {fma(step, step, change.move), fma(value, value, change.square),
+                  fma(old, old, change.old_square)};
+    }
+    return {group.sum(change.move), group.sum(change.square), group.sum(change.old_square)};
+}
+
+// `problem.rows` is k. Centre i is row `picked[i]` of the source, or row i if that is null.
+__global__ void __launch_bounds__(256)
+    kmeans_pack_centres(ml_problem problem, bool has_old, const Source *source, const u32 *picked,
+                        const double *origin, const ml_frame *frame, double *exact, void *packed,
+                        float *biases, kmeans_centre *records, kmeans_counts *counts) {
+    const LaneGroup group{problem.lanes};
+    const bool is_cosine = problem.metric == ML_COSINE;
+    const double scale = frame_scale(*frame);
+    const double key_error = rounding_allowance<double>(problem.features);
+    const u32 padded = (problem.rows + KMEANS_TILE_MULTIPLE - 1) & -KMEANS_TILE_MULTIPLE;
+    float max_norm = 0, max_error = 0, max_drift = 0;
+
+    for_each_row(padded, group.size, [&](u32 index, bool) {
+        const bool is_real = index < problem.rows;
+        const Row row(source, row_of(picked, is_real ? index : 0), problem.features);
+        const double factor = is_cosine ? unit_factor(squared_norm(row, group)) : 1;
+        Change change = replace(is_real ? exact + u64(index) * row.length : nullptr, row, factor,
+                                scale, has_old, group);
+        void *target = static_cast<u8 *>(packed) + u64(index) * problem.pitch;
+        PackedRow result =
+            pack_row(problem, row, {factor, origin, scale}, static_cast<Element *>(target));
+        if (group.lane() != 0) return;
+
+        // A zero centre is at distance 1 from every row, as is a unit vector along an axis of its
+        // own.
+        const float extra = factor == 0 ? scale : 0;
+        if (is_cosine && (change.square == 0) != (change.old_square == 0)) change.move *= 2;
+        const float square = extra * extra + (FILTER == ML_FILTER_HALF ? result.square : 0);
+        biases[index] = is_real ? -square / 2 : lowest_score;
+        if (!is_real) return;
+        if (!result.usable) report_bad(&counts->bad_centre, index);
+
+        const float drift = __double2float_ru(sqrt(change.move) * (1 + 0x1p-20));
+        records[index] = {is_cosine ? key_error : change.square * 0x1p-100, result.square, drift};
+        max_norm = fmaxf(max_norm, result.norm + extra);
+        max_error = fmaxf(max_error, result.error);
+        max_drift = fmaxf(max_drift, drift);
+    });
+
+    raise_to(&counts->max_norm, max_norm);
+    raise_to(&counts->max_error, max_error);
+    raise_to(&counts->max_drift, max_drift);
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        counts->key_error = sqrt(is_cosine ? 8 * key_error : key_underflow) * scale;
+}
