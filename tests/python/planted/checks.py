@@ -29,7 +29,7 @@ def check_report(case, scene, fault):
     assert not wrong, f"{'; '.join(wrong)}, in: {fault}"
     assert fault.count >= 1
     _check_lines(case, fault)
-    _check_message(fault)
+    _check_message(case, fault)
 
 
 def _chain(fault):
@@ -58,15 +58,16 @@ def _bytes(count):
     return f"{count} byte{'' if count == 1 else 's'}"
 
 
-def _check_message(fault):
+def _check_message(case, fault):
     phrases = [fault.kernel, fault.variable or ""]
     if fault.kind == "out_of_bounds":
         phrases += [f"out-of-bounds {fault.access} ", f" of {_bytes(fault.size)}"]
-        if fault.variable and fault.offset >= 0:
-            reach = fault.offset + fault.size - fault.extent
-            place = f"argument {fault.argument}, " if fault.argument else ""
-            phrases.append(f"{_bytes(reach)} past the end of {fault.variable} ({place}")
-            phrases.append(f"{_bytes(fault.extent)})")
+        miss = f"{_bytes(fault.offset + fault.size - fault.extent)} past the end of "
+        if fault.offset < 0:
+            miss = f"{_bytes(-fault.offset)} before the start of "
+        if case.report.get("argument"):
+            miss += f"{fault.variable} (argument {fault.argument}, {_bytes(fault.extent)})"
+        phrases.append(f", {miss}")
     for phrase in phrases:
         assert phrase in str(fault), f"{phrase!r} is not in: {fault}"
 

@@ -43,14 +43,14 @@ def list_end(s):
     s.call(head, 3, s.output([30], "i8"), block=1)
 
 
-@case(write(4, "global", thread=18, block=1, count=14), spared=True)
+@case(write(4, "global", extent=200, offset=200, thread=18, block=1, count=14), spared=True)
 def pointer_in_struct(s):
     """A pointer in a by-value struct is overrun."""
     data = s.output(np.arange(50, dtype="i4"))
     s.call(np.array((data.address, 50), [("data", "u8"), ("size", "i8")]), grid=2, block=32)
 
 
-@case(read(4, "global", thread=5, block=1, count=3))
+@case(read(4, "global", extent=20, offset=20, thread=5, block=1, count=3))
 def ragged_rows(s):
     """A short row in an array of pointers is overrun."""
     rows = [ramp(8), ramp(5), ramp(8)]
@@ -74,13 +74,13 @@ def selected_source(s):
     s.call(s.input(x[:20]), 20, s.input(x[20:]), s.output(x), block=32)
 
 
-@case(write(4, "global", thread=3, count=1), spared=True)
+@case(write(4, "global", extent=96, offset=96, thread=3, count=1), spared=True)
 def called_function(s):
     """A __noinline__ function overruns a global array."""
     s.call(s.output(np.zeros((4, 6), "f4")), 6, block=4)
 
 
-@case(write(4, "shared", count=1), spared=True)
+@case(write(4, "shared", extent=64, offset=64, count=1), spared=True)
 def called_on_shared(s):
     """A __noinline__ function overruns a shared array, by a generic pointer."""
     s.call(s.output(np.zeros(16, "f4")), 16, block=16)
@@ -93,7 +93,7 @@ def inlined_chain(s):
     s.call(s.input(image), 4, 8, s.output(np.pad(image[1:], [(0, 1), (0, 0)])), block=(8, 4))
 
 
-@case(write(4, "global", None, count=1), spared=True)
+@case(write(4, "global", None, extent=40, offset=40, count=1), spared=True)
 def heap_block(s):
     """A block from the device's malloc is overrun."""
     s.call(10, 9, s.output([81], "i4"), block=1)

@@ -5,21 +5,21 @@ from ..corpus import planted_in, ramp, read, write
 case = planted_in("variables.cu")
 
 
-@case(write(4, "local", None, count=2), spared=True)
+@case(write(4, "local", None, extent=32, offset=32, count=2), spared=True)
 def full_stack(s):
     """A stack in a local array overflows."""
     items = ramp(10, dtype="i4")
     s.call(s.input(items), 10, 7, s.output(items[7:8]), block=1)
 
 
-@case(read(4, "local", None, thread=2, count=1))
+@case(read(4, "local", None, extent=48, offset=-4, thread=2, count=1))
 def local_underrun(s):
     """A local table is read at -1."""
     months = np.array([3, 11, 0, 1], "i4")
     s.call(s.input(months), s.output(30 * months), block=4)
 
 
-@case(write(4, "local", None, count=8), spared=True)
+@case(write(4, "local", None, extent=32, offset=36, count=8), spared=True)
 def local_neighbor(s):
     """One local array overruns into the next."""
     s.call(9, s.output(101 * np.arange(8), "i4"), block=8)
