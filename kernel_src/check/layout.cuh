@@ -13,7 +13,8 @@ typedef struct check_bounds {
 typedef struct check_region {
     check_word begin;
     check_word end;
-    check_word is_freed;
+    unsigned padding; /* the bytes after it in which nothing else can start */
+    unsigned is_freed;
 } check_region;
 
 /* What a launch let through without an exact check. */
@@ -28,6 +29,8 @@ enum {
 enum { CHECK_OPEN_WINDOWS = 1, CHECK_OPEN_CLUSTER = 2 };
 
 enum { CHECK_IN_GLOBAL, CHECK_IN_SHARED, CHECK_IN_LOCAL };
+
+enum { CHECK_READ = 1, CHECK_WRITE, CHECK_ATOMIC }; /* as hk_fault_access */
 
 enum {
     CHECK_NULL_PAGE = 1 << 16, /* nothing is allocated below this */
@@ -53,6 +56,8 @@ typedef struct check_fault {
     unsigned size;
     unsigned window; /* CHECK_IN_* */
     unsigned lock;
+    unsigned caller; /* the site in the user's code that the thread first returned to; or 0 */
+    unsigned unused;
 } check_fault;
 
 typedef struct check_report {
@@ -79,7 +84,7 @@ typedef struct check_launch {
     check_word unused;
 } check_launch;
 
-/* NULL if no region holds that byte. */
+/* NULL if that byte is in no region, nor in the padding of one. */
 static inline const check_region *check_region_at(const check_region *regions, unsigned count,
                                                   check_word address) {
     unsigned low = 0;
@@ -90,7 +95,8 @@ static inline const check_region *check_region_at(const check_region *regions, u
         else
             high = middle;
     }
-    return low && address < regions[low - 1].end ? &regions[low - 1] : 0;
+    const check_region *below = low ? &regions[low - 1] : 0;
+    return below && address < below->end + below->padding ? below : 0;
 }
 
 /* A freed region leaves no room for an access. */

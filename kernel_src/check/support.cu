@@ -33,6 +33,17 @@ void unlock(unsigned &lock) {
     atomicExch(&lock, 0);
 }
 
+// Updates the fault if it is this thread's. The lock is given up inside the loop, since before
+// sm_70 a lane that has left a loop waits for the others.
+template <typename Update> void if_first(check_fault &first, check_word thread, Update update) {
+    for (bool is_done = false; !is_done && fresh(first.thread) == thread;) {
+        if (!try_lock(first.lock)) continue;
+        if (fresh(first.thread) == thread) update();
+        unlock(first.lock);
+        is_done = true;
+    }
+}
+
 // Lets an access through, and notes that the check was not exact.
 bool excuse(check_report *report, unsigned note) {
     if (!(fresh(report->notes) & note)) atomicOr(&report->notes, note);
@@ -44,6 +55,12 @@ unsigned window_of(check_word address) {
     return __isShared(pointer)  ? CHECK_IN_SHARED
            : __isLocal(pointer) ? CHECK_IN_LOCAL
                                 : CHECK_IN_GLOBAL;
+}
+
+bool is_forbidden(check_word address, unsigned access) {
+    const void *pointer = reinterpret_cast<const void *>(address);
+    return (access != CHECK_READ && __isConstant(pointer)) ||
+           (access == CHECK_ATOMIC && __isLocal(pointer));
 }
 
 check_word thread_number() {
@@ -161,27 +178,33 @@ SUPPORT void __hk_record(check_report *report, unsigned site, check_word address
     const check_word thread = thread_number();
     if (fresh(first.site) != site || fresh(first.thread) <= thread) return;
     atomicMin(&first.thread, thread);
-    for (bool is_written = false; !is_written && fresh(first.thread) == thread;) {
-        if (!try_lock(first.lock)) continue;
-        if (fresh(first.thread) == thread) {
-            store(first.address, address);
-            store(first.bounds.begin, begin);
-            store(first.bounds.end, end);
-            store(first.size, size);
-            store(first.window, window_of(address));
-        }
-        unlock(first.lock);
-        is_written = true;
-    }
+    if_first(first, thread, [&] {
+        store(first.address, address);
+        store(first.bounds.begin, begin);
+        store(first.bounds.end, end);
+        store(first.size, size);
+        store(first.window, window_of(address));
+        store(first.caller, 0U);
+    });
+}
+
+// Follows a call of a library function, which has no line of the user's to report.
+SUPPORT void __hk_returned(check_report *report, unsigned site) {
+    check_fault &first = report->first;
+    if_first(first, thread_number(), [&] {
+        if (!fresh(first.caller)) store(first.caller, site);
+    });
 }
 
 // Decides on an access that failed the test in line, and records it if it is refused.
 SUPPORT unsigned __hk_allow(check_report *report, unsigned site, check_word address,
-                            check_word begin, check_word end, unsigned size, unsigned alignment) {
+                            check_word begin, check_word end, unsigned size, unsigned alignment,
+                            unsigned access) {
     check_bounds bounds = {begin, end};
     const bool is_excused = !begin && locate(report, address, bounds);
     const bool fits = holds(bounds, address) && size <= bounds.end - address;
-    if ((is_excused || fits) && (address & (alignment - 1)) == 0) return true;
+    if ((is_excused || fits) && (address & (alignment - 1)) == 0 && !is_forbidden(address, access))
+        return true;
     if (is_excused) bounds = {address, address + size};
     __hk_record(report, site, address, bounds.begin, bounds.end, size);
     return false;

@@ -34,10 +34,16 @@ static void split(uint64_t number, const int64_t extents[3], int64_t place[3]) {
     }
 }
 
-static const hk_source_line *lines_of(inquiry *self, const hk_ptx_location *location) {
+static const hk_source_line *lines_of(inquiry *self) {
+    const hk_plan *plan = self->outcome->plan;
+    const hk_site *site = self->site;
+    if (!hk_is_users_line(site->unit, site->location) &&
+        self->record->caller - 1 < plan->site_count)
+        site = &plan->sites[self->record->caller - 1];
+    const hk_ptx_location *location = site->location;
     const hk_source_line *first = NULL;
     for (const hk_source_line **link = &first; location; location = location->inlined_at) {
-        const char *file = hk_ptx_file_name(self->site->unit->ptx, location->file);
+        const char *file = hk_ptx_file_name(site->unit->ptx, location->file);
         hk_source_line *line = hk_arena_alloc(&self->arena, 1, sizeof *line);
         if (!file || !line) continue;
         *line = (hk_source_line){.file = file, .line = location->line};
@@ -186,6 +192,17 @@ static void blame_allocation(inquiry *self) {
     hk_text_append(&self->owner, ")");
 }
 
+/* An address in no allocation, but just past one, most likely ran off its end. */
+static void adopt_region_below(inquiry *self) {
+    enum { NEAR_BYTES = 4096 };
+    const hk_outcome *outcome = self->outcome;
+    for (unsigned i = 0; i < outcome->region_count; i++) {
+        const check_region *region = &outcome->regions[i];
+        if (!region->is_freed && self->record->address - region->end < NEAR_BYTES)
+            self->bounds = check_region_bounds(region);
+    }
+}
+
 /* False if the address belongs to nothing. */
 static bool find_owner(inquiry *self) {
     const hk_site *site = self->site;
@@ -193,6 +210,7 @@ static bool find_owner(inquiry *self) {
         site->parameter < 0 ? NULL : &self->outcome->arguments[site->parameter];
     const bool is_own_extent = argument && argument->is_given &&
                                memcmp(&argument->bounds, &self->bounds, sizeof self->bounds) == 0;
+    if (!site->object.variable && !argument && !self->bounds.begin) adopt_region_below(self);
     if (site->object.variable)
         blame_variable(self, site->object.variable);
     else if (is_own_extent)
@@ -224,7 +242,11 @@ static void describe_miss(inquiry *self, hk_text *where) {
     fault->offset = (int64_t)(self->record->address - self->bounds.begin);
     const bool is_before = fault->offset < 0;
     const bool is_outside = is_before || fault->offset > fault->extent - fault->size;
-    if (!fault->kind) fault->kind = is_outside ? HK_FAULT_OUT_OF_BOUNDS : HK_FAULT_MISALIGNED;
+    const bool is_aligned = self->record->address % self->site->alignment == 0;
+    if (!fault->kind)
+        fault->kind = is_outside   ? HK_FAULT_OUT_OF_BOUNDS
+                      : is_aligned ? HK_FAULT_FORBIDDEN
+                                   : HK_FAULT_MISALIGNED;
     if (fault->kind == HK_FAULT_OUT_OF_BOUNDS) {
         const uint64_t offset = (uint64_t)fault->offset;
         const uint64_t by = is_before ? -offset : offset + (uint64_t)(fault->size - fault->extent);
@@ -283,13 +305,15 @@ hk_status hk_explain(const hk_outcome *outcome) {
     self.site = &outcome->plan->sites[record->site - 1];
     self.fault.kind = self.site->kind;
     self.fault.count = (int64_t)outcome->report->fault_count;
-    self.fault.source = lines_of(&self, self.site->location);
+    self.fault.source = lines_of(&self);
     split(record->thread % (1 << CHECK_THREAD_BITS), outcome->block, self.fault.thread);
     split(record->thread >> CHECK_THREAD_BITS, outcome->grid, self.fault.block);
     if (self.fault.kind == HK_FAULT_ASSERT)
         describe_assert(&self);
     else if (self.fault.kind == HK_FAULT_TRAP)
-        hk_text_append(&self.description, "trap");
+        hk_text_append(&self.description, "it ran into a trap");
+    else if (self.fault.kind == HK_FAULT_INVALID_ADDRESS)
+        hk_text_append(&self.description, "call through a null pointer");
     else
         describe_access(&self);
     self.fault.description = hk_text_string(&self.description);

@@ -14,13 +14,10 @@ typedef struct call_arguments {
 
 typedef struct walk {
     call_arguments arguments;
-    const hk_ptx_operand *heap_size;    /* between a call of malloc and the read of its result */
-    const hk_ptx_statement *unshadowed; /* the first of a run of reads of parameters */
+    const hk_ptx_statement *unfinished; /* the first of a call and the reads of its results */
+    const hk_ptx_operand *heap_size;    /* if that call is of malloc */
+    bool is_library_call;
 } walk;
-
-static void note_unchecked(hk_rewriter *rewriter, const char *what) {
-    hk_list_add_once(&rewriter->needs->unchecked, what);
-}
 
 static bool is_parameter_access(const hk_ptx_statement *statement, const char *opcode) {
     return statement && hk_is_opcode(statement, opcode) && hk_space_of(statement) == HK_PTX_PARAM &&
@@ -44,20 +41,48 @@ static const hk_ptx_operand *argument_of(const hk_ptx_operand *callee, const hk_
     return NULL;
 }
 
-/* The thread ends, as it would have. The assert's text, file and line go in place of an address and
- * its bounds. */
-static void replace_by_fault(hk_rewriter *rewriter, const hk_ptx_statement *statement,
-                             hk_fault_kind kind, const hk_ptx_operand *const details[3]) {
+/* Records a fault and ends the thread. An assert's text, file and line go in place of an address,
+ * its bounds and its size. */
+static void emit_end(hk_rewriter *rewriter, const hk_ptx_statement *statement, hk_fault_kind kind,
+                     const hk_ptx_operand *const details[3]) {
     const hk_spelling site =
         hk_add_site(rewriter, statement, (hk_site){.kind = kind, .parameter = -1});
-    const hk_spelling done = hk_new_label(rewriter);
     const char *texts[3];
     for (int i = 0; i < 3; i++) texts[i] = details ? hk_operand_text(rewriter, details[i]) : "0";
-    hk_emit_skip(rewriter, statement, done.text);
     hk_emit_call(rewriter, "__hk_record", 0, "48884", site.text, texts[0], texts[1], "0", texts[2]);
     hk_emit_line(rewriter, "exit;");
+}
+
+static void replace_by_fault(hk_rewriter *rewriter, const hk_ptx_statement *statement,
+                             hk_fault_kind kind, const hk_ptx_operand *const details[3]) {
+    const hk_spelling done = hk_new_label(rewriter);
+    hk_emit_skip(rewriter, statement, done.text);
+    emit_end(rewriter, statement, kind, details);
     if (statement->guard) hk_emit_line(rewriter, "%s:", done.text);
     rewriter->copied = statement->end;
+}
+
+static void emit_stop_if_faulted(hk_rewriter *rewriter, const char *laps) {
+    hk_emit_call(rewriter, "__hk_must_stop", 4, "4", laps);
+    hk_emit_line(rewriter, "@%%hk_ok exit;");
+}
+
+/* After a fault its operands may be a refused load's zero, so it is not risked then. */
+static void guard_unchecked(hk_rewriter *rewriter, const char *what) {
+    hk_list_add_once(&rewriter->needs->unchecked, what);
+    emit_stop_if_faulted(rewriter, "1");
+}
+
+static void guard_indirect_call(hk_rewriter *rewriter, const hk_ptx_statement *call,
+                                const hk_ptx_operand *callee) {
+    const hk_spelling onward = hk_new_label(rewriter);
+    guard_unchecked(rewriter, "the targets of calls through pointers");
+    hk_emit_skip(rewriter, call, onward.text);
+    hk_emit_line(rewriter, "setp.ne.b%u %%hk_ok, %s, 0; @%%hk_ok bra %s;", hk_register_bits(callee),
+                 callee->name, onward.text);
+    emit_end(rewriter, call, HK_FAULT_INVALID_ADDRESS, NULL);
+    hk_emit_line(rewriter, "%s:", onward.text);
+    hk_list_add_once(&rewriter->needs->callees, "");
 }
 
 static bool may_print_strings(hk_rewriter *rewriter, const hk_ptx_operand *format) {
@@ -81,20 +106,25 @@ static void rewrite_call(hk_rewriter *rewriter, const hk_ptx_statement *call, wa
     for (uint32_t i = 0; i < MOST_ARGUMENTS_READ; i++)
         values[i] = argument_of(callee, call, &state->arguments, i);
     state->arguments.count = 0;
-    rewriter->needs->has_calls = true;
-    if (hk_is_register(callee))
-        note_unchecked(rewriter, "the targets of calls through pointers");
-    else if (strcmp(callee->name, "__assertfail") == 0)
+    if (hk_is_register(callee)) {
+        guard_indirect_call(rewriter, call, callee);
+    } else if (strcmp(callee->name, "__assertfail") == 0) {
         replace_by_fault(rewriter, call, HK_FAULT_ASSERT,
                          values[0] && values[1] && values[2] ? values : NULL);
-    else if (strcmp(callee->name, "malloc") == 0)
+    } else if (strcmp(callee->name, "malloc") == 0) {
         state->heap_size = values[0];
-    else if (strcmp(callee->name, "free") == 0)
-        note_unchecked(rewriter, "free, and the use of a block after it");
-    else if (strcmp(callee->name, "vprintf") == 0 && may_print_strings(rewriter, values[0]))
-        note_unchecked(rewriter, "the strings that printf reads");
-    else if (strcmp(callee->name, rewriter->origins.function->name) == 0)
-        note_unchecked(rewriter, "the depth of recursion");
+    } else if (strcmp(callee->name, "free") == 0) {
+        guard_unchecked(rewriter, "free, and the use of a block after it");
+    } else if (strcmp(callee->name, "vprintf") == 0) {
+        if (may_print_strings(rewriter, values[0]))
+            guard_unchecked(rewriter, "the strings that printf reads");
+    } else if (strcmp(callee->name, "__trap") == 0) { /* which -G leaves as a call */
+        replace_by_fault(rewriter, call, HK_FAULT_TRAP, NULL);
+    } else {
+        state->is_library_call = hk_is_users_line(rewriter->unit, rewriter->location) &&
+                                 hk_map_get(rewriter->library, callee->name, strlen(callee->name));
+        hk_list_add_once(&rewriter->needs->callees, callee->name);
+    }
 }
 
 static bool may_loop(const hk_ptx_statement *statement) {
@@ -108,8 +138,7 @@ static void emit_poll(hk_rewriter *rewriter) {
     hk_emit_line(rewriter, "add.u32 %%hk_laps, %%hk_laps, 1; and.b32 %%hk_low, %%hk_laps, %d;",
                  CHECK_LAPS_PER_POLL - 1);
     hk_emit_line(rewriter, "setp.ne.b32 %%hk_ok, %%hk_low, 0; @%%hk_ok bra %s;", onward.text);
-    hk_emit_call(rewriter, "__hk_must_stop", 4, "4", "%hk_laps");
-    hk_emit_line(rewriter, "@%%hk_ok exit;");
+    emit_stop_if_faulted(rewriter, "%hk_laps");
     hk_emit_line(rewriter, "%s:", onward.text);
 }
 
@@ -118,22 +147,25 @@ static void note_unknown_access(hk_rewriter *rewriter, const hk_ptx_statement *s
     hk_text_appendf(&what, "the instruction %s", statement->name);
     for (uint32_t i = 0; i < statement->modifier_count; i++)
         hk_text_appendf(&what, ".%s", statement->modifiers[i]);
-    note_unchecked(rewriter, hk_text_string(&what));
+    hk_list_add_once(&rewriter->needs->unchecked, hk_text_string(&what));
     rewriter->needs->unchecked.failed |= what.failed;
     hk_text_free(&what);
 }
 
 /* A call's results must all be read before anything else is called. */
-static void update_shadows(hk_rewriter *rewriter, const hk_ptx_statement *statement, walk *state) {
-    if (!state->unshadowed) state->unshadowed = statement;
-    if (is_parameter_access(statement, "ld") && is_parameter_access(statement->next, "ld") &&
-        statement->next->scope == statement->scope)
+static void finish_statement(hk_rewriter *rewriter, const hk_ptx_statement *statement,
+                             walk *state) {
+    if (!state->unfinished) state->unfinished = statement;
+    if ((hk_is_opcode(statement, "call") || is_parameter_access(statement, "ld")) &&
+        is_parameter_access(statement->next, "ld") && statement->next->scope == statement->scope)
         return;
-    const bool reads_result = is_parameter_access(statement, "ld");
-    for (; state->unshadowed != statement->next; state->unshadowed = state->unshadowed->next)
-        hk_emit_shadows(rewriter, state->unshadowed, reads_result ? state->heap_size : NULL);
-    state->unshadowed = NULL;
-    if (!hk_is_opcode(statement, "call")) state->heap_size = NULL;
+    for (const hk_ptx_statement *each = state->unfinished; each != statement->next;
+         each = each->next)
+        hk_emit_shadows(rewriter, each, state->heap_size);
+    if (state->is_library_call)
+        hk_emit_call(rewriter, "__hk_returned", 0, "4",
+                     hk_add_site(rewriter, statement, (hk_site){0}).text);
+    *state = (walk){.arguments = state->arguments};
 }
 
 static void rewrite_statement(hk_rewriter *rewriter, const hk_ptx_statement *statement,
@@ -148,15 +180,19 @@ static void rewrite_statement(hk_rewriter *rewriter, const hk_ptx_statement *sta
         rewrite_call(rewriter, statement, state);
     if (hk_is_opcode(statement, "trap brkpt"))
         replace_by_fault(rewriter, statement, HK_FAULT_TRAP, NULL);
-    if (hk_is_opcode(statement, "alloca")) note_unchecked(rewriter, "the size of an alloca");
+    if (hk_is_opcode(statement, "alloca")) guard_unchecked(rewriter, "the size of an alloca");
     hk_emit_guarded(rewriter, statement, &accesses);
-    update_shadows(rewriter, statement, state);
+    finish_statement(rewriter, statement, state);
 }
 
 static void rewrite_statements(hk_rewriter *rewriter, const hk_ptx_function *function) {
     walk state = {0};
     hk_run run = {0};
     for (const hk_ptx_statement *each = function->statements; each; each = each->next) {
+        if (each == function->first_instruction) {
+            hk_copy_up_to(rewriter, each->begin);
+            hk_emit_publications(rewriter);
+        }
         if (!run.last) run = hk_emit_run(rewriter, each);
         rewrite_statement(rewriter, each, &state);
         if (each != run.last) continue;
@@ -172,13 +208,14 @@ static void emit_declarations(hk_rewriter *rewriter, const hk_ptx_function *func
         !function->max_registers)
         hk_emit_line(rewriter, ".maxntid %d, 1, 1", MOST_THREADS);
     hk_copy_up_to(rewriter, function->body_begin + 1);
-    hk_emit_line(rewriter, ".reg .pred %%hk_ok, %%hk_test;");
+    hk_emit_line(rewriter, ".reg .pred %%hk_ok, %%hk_test, %%hk_barred;");
     hk_emit_line(rewriter, ".reg .b32 %%hk_address32, %%hk_begin32, %%hk_end32, %%hk_limit32, "
                            "%%hk_low, %%hk_size, %%hk_laps;");
     hk_emit_line(rewriter,
                  ".reg .b64 %%hk_address, %%hk_begin, %%hk_end, %%hk_limit, %%hk_report;");
     const uint32_t shadows = rewriter->origins.shadow_count + 1;
     hk_emit_line(rewriter, ".reg .b64 %%hk_begins<%u>, %%hk_ends<%u>;", shadows, shadows);
+    hk_emit_line(rewriter, "mov.u32 %%hk_laps, 0;");
 }
 
 hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *function,
@@ -187,17 +224,15 @@ hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *func
     rewriter->origins = (hk_origins){0};
     rewriter->needs = needs;
     rewriter->location = NULL;
-    if (!function->statements) goto done;
+
     HK_TRY(hk_origins_find(function, rewriter->globals, &rewriter->origins));
     emit_declarations(rewriter, function);
-    hk_copy_up_to(rewriter, function->statements->begin);
-    hk_emit_line(rewriter, "mov.u32 %%hk_laps, 0;");
-    hk_emit_publications(rewriter);
+
     rewrite_statements(rewriter, function);
     rewriter->plan->open |= rewriter->origins.open;
     HK_TRY(rewriter->status);
     HK_TRY(rewriter->origins.status);
-    HK_TRY(hk_list_status(&needs->unchecked));
+
 done:
     hk_origins_free(&rewriter->origins);
     return status;

@@ -108,6 +108,14 @@ static void emit_range_test(hk_rewriter *rewriter, const hk_memory_access *acces
                  in.limit);
 }
 
+static void emit_permission_test(hk_rewriter *rewriter, const hk_memory_access *access) {
+    static const char exclude[] =
+        "isspacep.%s %%hk_barred, %%hk_address; @%%hk_barred mov.pred %%hk_ok, 0;";
+    if (access->access != HK_FAULT_READ && rewriter->plan->has_constants)
+        hk_emit_line(rewriter, exclude, "const");
+    if (access->access == HK_FAULT_ATOMIC) hk_emit_line(rewriter, exclude, "local");
+}
+
 static void emit_test(hk_rewriter *rewriter, const hk_memory_access *access, const char *size) {
     const hk_object object = object_of(rewriter, access);
     const frame in = frame_of(access, object);
@@ -122,6 +130,7 @@ static void emit_test(hk_rewriter *rewriter, const hk_memory_access *access, con
     } else {
         emit_range_test(rewriter, access, in, size);
     }
+    if (!object.variable && !access->space) emit_permission_test(rewriter, access);
     if (access->alignment == 1) return;
     if (in.bits == 64) hk_emit_line(rewriter, "cvt.u32.u64 %s, %s;", narrow.address, in.address);
     hk_emit_line(rewriter,
@@ -137,9 +146,7 @@ static hk_spelling add_site(hk_rewriter *rewriter, const hk_ptx_statement *state
                             const hk_memory_access *access, hk_object object) {
     const hk_source *source = source_of(rewriter, access);
     const bool is_word = source && !source->object.variable;
-    const hk_site site = {.kind =
-                              is_forbidden(access, object) ? HK_FAULT_FORBIDDEN : HK_FAULT_OTHER,
-                          .access = access->access,
+    const hk_site site = {.access = access->access,
                           .space = access->space,
                           .alignment = access->alignment,
                           .object = object,
@@ -164,8 +171,9 @@ static void emit_check(hk_rewriter *rewriter, const hk_ptx_statement *statement,
                      wide.end, size.text);
         hk_emit_line(rewriter, "mov.pred %%hk_ok, 0;");
     } else {
-        hk_emit_call(rewriter, "__hk_allow", 4, "488844", site.text, wide.address, wide.begin,
-                     wide.end, size.text, hk_spell("%u", access->alignment).text);
+        hk_emit_call(rewriter, "__hk_allow", 4, "4888444", site.text, wide.address, wide.begin,
+                     wide.end, size.text, hk_spell("%u", access->alignment).text,
+                     hk_spell("%d", access->space ? CHECK_READ : (int)access->access).text);
     }
 }
 

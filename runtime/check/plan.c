@@ -6,6 +6,7 @@
 
 #include "base/embedded.h"
 #include "check/rewriter.h"
+#include "jit/signature.h"
 
 enum { CONSTANT_MEMORY_BYTES = 64 << 10, WIDEST_PADDING = 16 };
 
@@ -52,13 +53,14 @@ static hk_status parse_unit(hk_plan *plan, hk_unit *unit) {
     size_t size = 0;
     const char *image = hk_program_image(unit->program, &size);
     if (!hk_program_is_ptx(unit->program)) {
-        hk_list_add_once(&plan->functions.unchecked, "machine code, as only PTX can be checked");
+        hk_list_add_once(&plan->calls.unknown.unchecked,
+                         "machine code, as only PTX can be checked");
         return HK_OK;
     }
     hk_error *earlier_error = hk_error_take();
     hk_status status = hk_ptx_parse(image, size, &unit->ptx);
     if (status == HK_ERROR_COMPILE)
-        hk_list_addf(&plan->functions.unchecked, "code that is not understood (%s)",
+        hk_list_addf(&plan->calls.unknown.unchecked, "code that is not understood (%s)",
                      hk_last_error());
     hk_error_restore(earlier_error);
     return status == HK_ERROR_OUT_OF_MEMORY ? hk_fail_host_memory() : HK_OK;
@@ -113,41 +115,38 @@ static hk_status add_address_table(hk_unit *unit, size_t index) {
     return HK_OK;
 }
 
-static void free_needs(hk_needs *needs) {
-    free(needs->words);
-    hk_list_free(&needs->unchecked);
+bool hk_is_users_line(const hk_unit *unit, const hk_ptx_location *location) {
+    for (; location; location = location->inlined_at) {
+        const char *file = hk_ptx_file_name(unit->ptx, location->file);
+        if (file && hk_program_source(unit->program, file)) return true;
+    }
+    return false;
 }
 
-static void free_kernel(void *needs) {
-    free_needs(needs);
-    free(needs);
-}
-
-/* Of a weak kernel that several units define, the linker may keep any. So they share a record. */
-static hk_status needs_of(hk_plan *plan, const hk_ptx_function *function, hk_needs **needs) {
-    const size_t length = strlen(function->name);
-    *needs =
-        function->is_kernel ? hk_map_get(&plan->kernels, function->name, length) : &plan->functions;
-    if (*needs) return HK_OK;
-    *needs = calloc(1, sizeof **needs);
-    if (!*needs) return hk_fail_host_memory();
-    hk_status status = hk_map_put(&plan->kernels, function->name, length, *needs);
-    if (status != HK_OK) free(*needs);
+static hk_status index_names(const hk_unit *unit, hk_map *globals, hk_map *library) {
+    hk_status status = HK_OK;
+    for (hk_ptx_variable *each = unit->ptx->variables; each; each = each->next)
+        HK_TRY(hk_map_put(globals, each->name, strlen(each->name), each));
+    for (hk_ptx_function *each = unit->ptx->functions; each; each = each->next)
+        if (each->first_instruction && !hk_is_users_line(unit, each->first_instruction->location))
+            HK_TRY(hk_map_put(library, each->name, strlen(each->name), each));
+done:
     return status;
 }
 
 static hk_status rewrite_unit(hk_plan *plan, hk_unit *unit, const hk_text *support) {
     hk_status status = HK_OK;
     hk_map globals = {0};
+    hk_map library = {0};
     size_t size = 0;
     size_t launch_size = 0;
     hk_rewriter rewriter = {.plan = plan,
                             .unit = unit,
                             .globals = &globals,
+                            .library = &library,
                             .launch_space = choose_launch_space(plan, &launch_size),
                             .source = hk_program_image(unit->program, &size)};
-    for (hk_ptx_variable *each = unit->ptx->variables; each; each = each->next)
-        HK_TRY(hk_map_put(&globals, each->name, strlen(each->name), each));
+    HK_TRY(index_names(unit, &globals, &library));
     hk_copy_up_to(&rewriter, unit->ptx->header_end);
     hk_text_appendf(&unit->text, "\n.%s .%s .align 16 .b8 " HK_LAUNCH_SYMBOL "[%zu];\n%s",
                     plan->has_checks ? "extern" : "visible", rewriter.launch_space, launch_size,
@@ -156,7 +155,8 @@ static hk_status rewrite_unit(hk_plan *plan, hk_unit *unit, const hk_text *suppo
     for (const hk_ptx_function *each = unit->ptx->functions; each; each = each->next) {
         hk_needs *needs = NULL;
         if (!each->has_body) continue;
-        HK_TRY(needs_of(plan, each, &needs));
+        HK_TRY(hk_call_graph_add(&plan->calls, each->name, &needs));
+        needs->is_kernel = each->is_kernel;
         HK_TRY(hk_rewrite_function(&rewriter, each, needs));
     }
     hk_copy_up_to(&rewriter, size);
@@ -164,6 +164,7 @@ static hk_status rewrite_unit(hk_plan *plan, hk_unit *unit, const hk_text *suppo
     HK_TRY(hk_text_status(&unit->text));
 done:
     hk_map_free(&globals, NULL);
+    hk_map_free(&library, NULL);
     return status;
 }
 
@@ -181,14 +182,16 @@ hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_targe
     for (size_t i = 0; i < count; i++) {
         plan->units[i].program = programs[i];
         HK_TRY(parse_unit(plan, &plan->units[i]));
-        if (!plan->units[i].ptx) plan->open |= CHECK_OPEN_WINDOWS;
+        const hk_ptx_module *ptx = plan->units[i].ptx;
+        if (!ptx) plan->open |= CHECK_OPEN_WINDOWS;
+        plan->has_constants |= !ptx || constant_bytes(ptx->variables);
     }
     for (size_t i = 0; i < count; i++) {
         if (!plan->units[i].ptx) continue;
         if (!support.size) HK_TRY(compile_support(target, &support));
         HK_TRY(rewrite_unit(plan, &plan->units[i], &support));
     }
-    HK_TRY(hk_list_status(&plan->functions.unchecked));
+    HK_TRY(hk_call_graph_close(&plan->calls));
     *made = plan;
 done:
     if (status != HK_OK) hk_plan_free(plan);
@@ -202,14 +205,9 @@ void hk_plan_free(hk_plan *plan) {
         hk_ptx_module_free(plan->units[i].ptx);
         hk_text_free(&plan->units[i].text);
     }
-    hk_map_free(&plan->kernels, free_kernel);
-    free_needs(&plan->functions);
+    hk_call_graph_free(&plan->calls);
     free(plan->units);
     free(plan->sites);
     free(plan->published);
     free(plan);
-}
-
-const hk_needs *hk_plan_needs(const hk_plan *plan, const char *symbol) {
-    return hk_map_get(&plan->kernels, symbol, strlen(symbol));
 }

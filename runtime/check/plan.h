@@ -5,9 +5,8 @@
 
 #include <hotkiln/program.h>
 
-#include "base/list.h"
-#include "base/map.h"
 #include "check/layout.cuh"
+#include "check/needs.h"
 #include "ptx/ptx.h"
 
 #define HK_LAUNCH_SYMBOL "__hk_launch"
@@ -22,13 +21,6 @@ typedef struct hk_object {
     uint64_t size; /* 0 for dynamic shared memory */
 } hk_object;
 
-/* Eight bytes of a kernel's parameters, which may hold a pointer. */
-typedef struct hk_word {
-    uint32_t parameter;
-    uint32_t offset;
-    uint32_t slot; /* of its bounds in HK_LAUNCH_SYMBOL */
-} hk_word;
-
 /* A place in the code that can report a fault. */
 typedef struct hk_site {
     const struct hk_unit *unit;
@@ -41,16 +33,6 @@ typedef struct hk_site {
     hk_object object;  /* if the pointer is sure to come from one; else its variable is NULL */
     int32_t parameter; /* likewise, or -1 */
 } hk_site;
-
-/* What a function needs of its launch. */
-typedef struct hk_needs {
-    hk_word *words;
-    size_t word_count;
-    size_t word_capacity;
-    bool has_calls;
-    bool looks_up;     /* it may search the regions, or ask the host */
-    hk_list unchecked; /* what it does that cannot be checked */
-} hk_needs;
 
 /* One program of the module. */
 typedef struct hk_unit {
@@ -74,10 +56,10 @@ typedef struct hk_plan {
     hk_object *published; /* by slot; the heap's has no variable */
     size_t published_count;
     size_t published_capacity;
-    hk_map kernels;     /* symbol -> hk_needs */
-    hk_needs functions; /* of all that are no kernel, and of units that could not be checked */
-    unsigned open;      /* CHECK_OPEN_* */
-    bool has_checks;    /* some unit has, so the module has HK_LAUNCH_SYMBOL */
+    hk_call_graph calls;
+    unsigned open; /* CHECK_OPEN_* */
+    bool has_constants;
+    bool has_checks; /* some unit has, so the module has HK_LAUNCH_SYMBOL */
 } hk_plan;
 
 /* Borrows the programs. One that is a cubin, or whose PTX is not understood, is left as it is. */
@@ -85,7 +67,7 @@ hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_targe
                        hk_plan **plan);
 void hk_plan_free(hk_plan *plan);
 
-/* NULL for a kernel that has no checks. */
-const hk_needs *hk_plan_needs(const hk_plan *plan, const char *symbol);
+/* Whether the line, or one that it was inlined into, is in the unit's source or own headers. */
+bool hk_is_users_line(const hk_unit *unit, const hk_ptx_location *location);
 
 #endif

@@ -9,7 +9,8 @@
 typedef struct hk_rewriter {
     hk_plan *plan;
     hk_unit *unit;
-    const hk_map *globals;
+    const hk_map *globals;    /* name -> hk_ptx_variable */
+    const hk_map *library;    /* name -> a function with none of the user's lines */
     const char *launch_space; /* of HK_LAUNCH_SYMBOL */
     const char *source;       /* the unit's PTX */
     size_t copied;            /* how much of that is in the unit's text */

@@ -5,7 +5,7 @@
 #include "core/buffer.h"
 #include "core/device.h"
 
-enum { MOST_HELD_BUFFERS = 1024, HELD_SHARE_OF_MEMORY = 16 };
+enum { MOST_HELD_BUFFERS = 1024, HELD_SHARE_OF_MEMORY = 16, BUFFER_ALIGNMENT = 256 };
 
 static void append(hk_buffer_list *list, hk_buffer *buffer) {
     buffer->older = list->newest;
@@ -74,8 +74,8 @@ hk_status hk_regions_add(hk_regions *regions, check_region region) {
 static hk_status add_list(hk_regions *regions, const hk_buffer_list *list, bool is_freed) {
     hk_status status = HK_OK;
     for (const hk_buffer *each = list->oldest; each && status == HK_OK; each = each->newer)
-        status = hk_regions_add(
-            regions, (check_region){each->address, each->address + each->size, is_freed});
+        status = hk_regions_add(regions, (check_region){each->address, each->address + each->size,
+                                                        -each->size % BUFFER_ALIGNMENT, is_freed});
     return status;
 }
 
@@ -103,6 +103,7 @@ void hk_regions_tidy(hk_regions *regions) {
             *++last = *next;
             continue;
         }
+        if (next->end >= last->end + last->padding) last->padding = next->padding;
         if (next->end > last->end) last->end = next->end;
         last->is_freed |= next->is_freed;
     }

@@ -21,8 +21,8 @@ hk_status hk_checks_create(hk_module *module);
 hk_status hk_checks_find_variables(hk_module *module);
 void hk_checks_free(hk_module *module);
 
-/* Fills in what the kernel needs and what it leaves unchecked, and warns of the latter. */
-hk_status hk_checks_add_kernel(hk_kernel *kernel);
+/* Tells the kernel's attributes, and the user, what is left unchecked. */
+void hk_checks_add_kernel(hk_kernel *kernel);
 
 /* Warns, once for each kernel, of these CHECK_NOTE_*. */
 void hk_checks_warn(hk_kernel *kernel, unsigned notes);

@@ -58,12 +58,14 @@ static hk_status list_regions(checked *self) {
     for (const hk_unit *unit = plan->units; unit < plan->units + plan->unit_count; unit++)
         for (size_t i = 0; i < unit->variable_count; i++) {
             const check_word begin = unit->addresses[i];
-            HK_TRY(hk_regions_add(&self->regions,
-                                  (check_region){begin, begin + unit->variables[i]->size, false}));
+            HK_TRY(hk_regions_add(
+                &self->regions,
+                (check_region){.begin = begin, .end = begin + unit->variables[i]->size}));
         }
     for (size_t i = 0; i < self->call->arg_count; i++) {
         const check_bounds bounds = self->arguments[i].bounds;
-        HK_TRY(hk_regions_add(&self->regions, (check_region){bounds.begin, bounds.end, false}));
+        HK_TRY(hk_regions_add(&self->regions,
+                              (check_region){.begin = bounds.begin, .end = bounds.end}));
     }
     hk_regions_tidy(&self->regions);
 done:
@@ -215,14 +217,14 @@ hk_status hk_launch_checked(const hk_launch *call, hk_status (*enqueue)(const hk
     hk_status status = HK_OK;
     hk_checks *checks = call->kernel->module->checks;
     const hk_plan *plan = checks->plan;
-    const hk_needs *own = hk_plan_needs(plan, call->kernel->signature->symbol);
+
     checked self = {.call = call,
                     .device = call->stream->device,
                     .checks = checks,
-                    .needs = own ? own : &plan->functions};
+                    .needs = hk_call_graph_find(&plan->calls, call->kernel->signature->symbol)};
     bool is_busy = true;
     if (!plan->has_checks) return enqueue(call);
-    self.may_ask = self.needs->looks_up || (self.needs->has_calls && plan->functions.looks_up);
+    self.may_ask = self.needs->looks_up;
     HK_TRY(find_extents(&self));
     if (needs_regions(&self)) HK_TRY(list_regions(&self));
     self.at = lay_out(&self);

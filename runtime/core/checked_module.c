@@ -66,25 +66,18 @@ void hk_checks_free(hk_module *module) {
     hk_census_unwatch(module->device);
 }
 
-static void add_all(hk_list *list, const hk_list *more) {
-    for (size_t i = 0; i < more->count; i++) hk_list_add_once(list, more->items[i]);
-}
-
 static void warn(const hk_kernel *kernel, const char *what) {
     hk_log(HK_LOG_WARNING, "unchecked in kernel %s: %s", kernel->signature->name, what);
 }
 
-hk_status hk_checks_add_kernel(hk_kernel *kernel) {
+void hk_checks_add_kernel(hk_kernel *kernel) {
     const hk_checks *checks = kernel->module->checks;
-    if (!checks) return HK_OK;
-    const hk_needs *needs = hk_plan_needs(checks->plan, kernel->signature->symbol);
-    if (needs) add_all(&kernel->unchecked, &needs->unchecked);
-    if (!needs || needs->has_calls) add_all(&kernel->unchecked, &checks->plan->functions.unchecked);
-    kernel->attributes.checked = needs != NULL;
-    kernel->attributes.unchecked = (const char *const *)kernel->unchecked.items;
-    kernel->attributes.unchecked_count = kernel->unchecked.count;
-    for (size_t i = 0; i < kernel->unchecked.count; i++) warn(kernel, kernel->unchecked.items[i]);
-    return hk_list_status(&kernel->unchecked);
+    if (!checks) return;
+    const hk_needs *needs = hk_call_graph_find(&checks->plan->calls, kernel->signature->symbol);
+    kernel->attributes.checked = needs->is_kernel;
+    kernel->attributes.unchecked = (const char *const *)needs->unchecked.items;
+    kernel->attributes.unchecked_count = needs->unchecked.count;
+    for (size_t i = 0; i < needs->unchecked.count; i++) warn(kernel, needs->unchecked.items[i]);
 }
 
 void hk_checks_warn(hk_kernel *kernel, unsigned notes) {

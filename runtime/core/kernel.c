@@ -49,11 +49,8 @@ done:
 }
 
 void hk_kernel_free(void *kernel) {
-    hk_kernel *self = kernel;
-    if (!self) return;
-    free((char *)self->attributes.signature);
-    hk_list_free(&self->unchecked);
-    free(self);
+    if (kernel) free((char *)((hk_kernel *)kernel)->attributes.signature);
+    free(kernel);
 }
 
 /* Needs the module's lock. */
@@ -71,7 +68,7 @@ static hk_status add_kernel(hk_module *module, hk_program *program, const hk_sig
     HK_REQUIRE_MEMORY(kernel->attributes.signature);
     HK_TRY(HK_CALL(device, module_function, &kernel->native, module->native, symbol));
     HK_TRY(read_attributes(kernel));
-    HK_TRY(hk_checks_add_kernel(kernel));
+    hk_checks_add_kernel(kernel);
     HK_TRY(hk_remember_kernel(device, symbol, signature->name, &kernel->attributes.name));
     HK_TRY(hk_map_put(&module->kernels, symbol, strlen(symbol), kernel));
     *added = kernel;

@@ -4,7 +4,6 @@
 
 #include <hotkiln/module.h>
 
-#include "base/list.h"
 #include "base/map.h"
 #include "core/disposal.h"
 #include "jit/signature.h"
@@ -31,7 +30,6 @@ struct hk_kernel {
     hk_kernel_attributes attributes;
     _Atomic(uint64_t) allowed_shared; /* the dynamic shared memory that needs no opting in */
     _Atomic(const hk_parameter_details *) details;
-    hk_list unchecked;
     atomic_uint warned_notes;
 };
 

@@ -76,11 +76,17 @@ void hk_workspace_return(hk_workspace *workspace, hk_stream *busy) {
 
 bool hk_find_allocation(const hk_device *device, check_word address, check_bounds *allocation) {
     const hk_driver *driver = device->driver;
+    const cu_pool *own_pool = atomic_load(&device->pool.native);
+    cu_pool *pool = NULL;
     unsigned type = 0;
     cu_address start = 0;
     size_t size = 0;
     *allocation = (check_bounds){0};
     if (driver->pointer_attribute(&type, CU_POINTER_MEMORY_TYPE, address) != CU_SUCCESS || !type)
+        return false;
+    if (own_pool &&
+        driver->pointer_attribute((void *)&pool, CU_POINTER_POOL, address) == CU_SUCCESS &&
+        pool == own_pool)
         return false;
     if (driver->pointer_attribute(&start, CU_POINTER_RANGE_START, address) == CU_SUCCESS &&
         driver->pointer_attribute(&size, CU_POINTER_RANGE_SIZE, address) == CU_SUCCESS &&

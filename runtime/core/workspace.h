@@ -27,7 +27,8 @@ hk_status hk_workspace_take(hk_device *device, size_t size, hk_workspace **works
 /* `busy` is a stream that may still have work on it, or NULL. */
 void hk_workspace_return(hk_workspace *workspace, hk_stream *busy);
 
-/* Whether the driver knows the address. The bounds stay unknown if it cannot tell them. */
+/* Whether the driver knows the address, outside the pool, all of whose live blocks are in the
+ * census. The bounds stay unknown if it cannot tell them. */
 bool hk_find_allocation(const hk_device *device, check_word address, check_bounds *allocation);
 
 /* hk_wait_for_stream, while another thread serves the mailbox. */

@@ -31,7 +31,7 @@ static void declare(hk_parser *parser, const char *name, name_kind kind, void *d
 static void declare_variables(hk_parser *parser, hk_ptx_variable *first) {
     enum { BODY_DEPTH = 2 }; /* inside the scope of the parameters */
     for (hk_ptx_variable *variable = first; variable; variable = variable->next) {
-        variable->is_inner = parser->depth > BODY_DEPTH || parser->function->statement_count;
+        variable->is_inner = parser->depth > BODY_DEPTH || parser->function->first_instruction;
         declare(parser, variable->name, variable->range ? REGISTER_RANGE : VARIABLE, variable);
     }
 }
@@ -167,6 +167,7 @@ static void parse_statement(hk_parser *parser) {
     if (!statement->guard && hk_parser_accept(parser, ":")) {
         parse_labelled(parser, statement);
     } else {
+        if (!parser->function->first_instruction) parser->function->first_instruction = statement;
         parse_modifiers(parser, statement);
         hk_parse_operands(parser, statement);
     }

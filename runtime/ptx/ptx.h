@@ -84,7 +84,7 @@ typedef struct hk_ptx_variable {
     hk_ptx_type type;
     hk_ptx_linkage linkage;
     bool managed;
-    bool is_inner; /* declared in a function's inner scope, or after its first statement */
+    bool is_inner; /* declared in a function's inner scope, or after its first instruction */
     uint32_t alignment;
     uint64_t size;   /* 0 for an array of unknown size */
     uint32_t range;  /* the N of `%r<N>`, else 0 */
@@ -163,6 +163,7 @@ typedef struct hk_ptx_function {
     hk_ptx_variable *parameters;
     hk_ptx_variable *variables; /* of all its scopes, registers included */
     hk_ptx_statement *statements;
+    const hk_ptx_statement *first_instruction; /* NULL if it has only labels */
     uint32_t statement_count;
     uint32_t register_count;
     uint32_t max_threads[3];      /* .maxntid, or zeros */
