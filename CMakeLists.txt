@@ -71,6 +71,7 @@ set_target_properties(hotkiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # Threads keep a destructor for their last error, so the library must stay mapped.
 target_link_options(hotkiln PRIVATE LINKER:-z,nodelete)
 
+add_subdirectory(bindings/kmcuda)
 if(HOTKILN_PYTHON)
   add_subdirectory(bindings/python)
 endif()

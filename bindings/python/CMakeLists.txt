@@ -1,4 +1,4 @@
-# Leaves an importable package in <build>/python, and installs its extension for the wheel.
+# Leaves importable packages in <build>/python, and installs their extension for the wheel.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package "${PROJECT_BINARY_DIR}/python/hotkiln")
@@ -9,7 +9,7 @@ add_custom_command(
   OUTPUT _native.c
   COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/generate.py" _native.c
           "${CMAKE_C_COMPILER}" ${public_includes}
-  DEPENDS generate.py glue/glue.h ${headers}
+  DEPENDS generate.py glue/glue.h ../kmcuda/adapter.h ${headers}
   VERBATIM)
 set_source_files_properties(_native.c PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
@@ -17,7 +17,7 @@ add_library(hotkiln_python MODULE _native.c glue/glue.c glue/callbacks.c glue/ex
             glue/launch.c)
 target_compile_definitions(hotkiln_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
 target_include_directories(hotkiln_python PRIVATE glue ${private_includes})
-target_link_libraries(hotkiln_python PRIVATE hotkiln::hotkiln_static Python::Module)
+target_link_libraries(hotkiln_python PRIVATE kmcuda_adapter hotkiln::hotkiln_static Python::Module)
 # The library's symbols stay private, so that a libhotkiln.so in the process cannot replace them.
 target_link_options(hotkiln_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(hotkiln_python PROPERTIES
@@ -25,11 +25,27 @@ set_target_properties(hotkiln_python PROPERTIES
 install(TARGETS hotkiln_python LIBRARY DESTINATION hotkiln COMPONENT python EXCLUDE_FROM_ALL)
 
 # Links, so that an edit needs no rebuild.
-file(GLOB stale_links "${package}/*.py")
-file(REMOVE ${stale_links} "${package}/py.typed")
-file(MAKE_DIRECTORY "${package}")
-file(GLOB modules CONFIGURE_DEPENDS hotkiln/*.py hotkiln/py.typed)
-foreach(module IN LISTS modules)
-  get_filename_component(name "${module}" NAME)
-  file(CREATE_LINK "${module}" "${package}/${name}" SYMBOLIC COPY_ON_ERROR)
-endforeach()
+function(hotkiln_link_package name)
+  set(folder "${PROJECT_BINARY_DIR}/python/${name}")
+  file(GLOB stale_links "${folder}/*.py")
+  file(REMOVE ${stale_links} "${folder}/py.typed")
+  file(MAKE_DIRECTORY "${folder}")
+  file(GLOB modules CONFIGURE_DEPENDS ${name}/*.py ${name}/py.typed)
+  foreach(module IN LISTS modules)
+    get_filename_component(file "${module}" NAME)
+    file(CREATE_LINK "${module}" "${folder}/${file}" SYMBOLIC COPY_ON_ERROR)
+  endforeach()
+endfunction()
+hotkiln_link_package(hotkiln)
+hotkiln_link_package(libKMCUDA)
+
+# As in the wheel, libKMCUDA carries the header and the library for C programs.
+set(drop_in "${PROJECT_BINARY_DIR}/python/libKMCUDA")
+configure_file(../kmcuda/include/kmcuda.h "${drop_in}/include/kmcuda.h" COPYONLY)
+add_custom_command(
+  OUTPUT "${drop_in}/lib/libKMCUDA.so"
+  COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:KMCUDA> "${drop_in}/lib/libKMCUDA.so"
+  DEPENDS KMCUDA
+  VERBATIM)
+add_custom_target(kmcuda_in_package DEPENDS "${drop_in}/lib/libKMCUDA.so")
+add_dependencies(hotkiln_python kmcuda_in_package)

@@ -4,6 +4,9 @@
 
 #include <hotkiln/hotkiln.h>
 
+/* For the package libKMCUDA, which shares this extension so that a process has one runtime. */
+#include "../../kmcuda/adapter.h"
+
 /* Adds to hotkiln._native the functions that take or give Python objects, which cffi cannot. */
 bool hk_python_attach(void);
 

@@ -1,0 +1,242 @@
+/* kmcuda's k-means, from hotkiln's steps. Its loop is not hk_kmeans's: it stops by the count of
+ * changed labels alone, and drops an emptied cluster for good. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "session.h"
+#include "subset.h"
+
+static const float MOST_YINYANG_T = 0.5F;
+static const double SQUARED_NORM_SLACK = 1e-5;
+
+typedef struct lloyd {
+    kmcuda_session session;
+    hk_kmeans_options options;
+    hk_kmeans_shard *shard;
+    hk_array *ranges;
+    kmcuda_subset live; /* the clusters that are left */
+    hk_array *centers;  /* theirs */
+} lloyd;
+
+static hk_status check_fit(const hk_kmcuda_call *call, const hk_kmcuda_fit *fit) {
+    hk_status status = HK_OK;
+    HK_REQUIRE(fit->clusters >= 2 && fit->clusters <= call->rows, HK_ERROR_VALUE,
+               "clusters is %" PRId64 ", but must be from 2 to the number of samples, %" PRId64,
+               fit->clusters, call->rows);
+    HK_REQUIRE(fit->tolerance >= 0 && fit->tolerance <= 1, HK_ERROR_VALUE,
+               "tolerance is %g, but must be from 0 to 1: it is a share of the samples",
+               fit->tolerance);
+    HK_REQUIRE(fit->yinyang_t >= 0 && fit->yinyang_t <= MOST_YINYANG_T, HK_ERROR_VALUE,
+               "yinyang_t is %g, but must be from 0 to %g", fit->yinyang_t, MOST_YINYANG_T);
+    HK_REQUIRE(fit->init != HK_KMEANS_AFKMC2 || fit->chain_length <= call->rows / 2, HK_ERROR_VALUE,
+               "AFK-MC2's m is %u, but must be at most half the number of samples, %" PRId64,
+               fit->chain_length, call->rows / 2);
+done:
+    return status;
+}
+
+/* kmcuda looks at three rows, and only in float32. A NaN passes. */
+static hk_status check_unit_length(const kmcuda_session *session) {
+    const hk_kmcuda_call *call = session->call;
+    if (call->metric != HK_METRIC_COSINE || call->dtype != HK_FLOAT32) return HK_OK;
+    hk_status status = HK_OK;
+    const int64_t rows[] = {0, call->rows / 2, call->rows - 1};
+    size_t size = (size_t)call->features * sizeof(float);
+    float *values = malloc(size);
+    HK_REQUIRE_MEMORY(values);
+    for (size_t i = 0; i < HK_COUNT(rows); i++) {
+        HK_TRY(hk_buffer_download(session->stream, hk_array_get_info(session->samples)->buffer,
+                                  (uint64_t)rows[i] * size, size, values));
+        double squares = 0;
+        for (int64_t j = 0; j < call->features; j++) squares += (double)values[j] * values[j];
+        HK_REQUIRE(!isfinite(squares) || fabs(squares - 1) <= SQUARED_NORM_SLACK, HK_ERROR_VALUE,
+                   "the angular metric needs samples of unit length, but row %" PRId64
+                   " has the length %.7g: divide each row by its norm",
+                   rows[i], sqrt(squares));
+    }
+done:
+    free(values);
+    return status;
+}
+
+static hk_status prepare(lloyd *run, const hk_kmcuda_fit *fit) {
+    hk_status status = HK_OK;
+    const kmcuda_session *session = &run->session;
+    const hk_kmcuda_call *call = session->call;
+    kmcuda_say(session, KMCUDA_DEBUG, "clusters: %" PRId64 ", tolerance: %g, seed: %u\n",
+               fit->clusters, fit->tolerance, fit->seed);
+    HK_TRY(kmcuda_check_result(session, "centroids", fit->centroids,
+                               (uint64_t)(fit->clusters * call->features) *
+                                   hk_dtype_size(call->dtype)));
+    HK_TRY(kmcuda_check_result(session, "assignments", fit->assignments,
+                               (uint64_t)call->rows * sizeof(uint32_t)));
+    HK_TRY(check_unit_length(session));
+
+    hk_kmeans_options_init(&run->options);
+    run->options.metric = call->metric;
+    run->options.skip_invalid = true;
+    run->options.init = fit->init;
+    run->options.seed = fit->seed;
+    if (fit->chain_length) run->options.chain_length = fit->chain_length;
+    HK_TRY(hk_kmeans_shard_create(session->stream, session->samples, &run->options, &run->shard));
+done:
+    return status;
+}
+
+/* The start may be an earlier result, with its emptied clusters. */
+static hk_status import_centers(lloyd *run, const hk_kmcuda_fit *fit) {
+    hk_status status = HK_OK;
+    const kmcuda_session *session = &run->session;
+    HK_TRY(kmcuda_take(session, "centroids", fit->start, fit->start_is_on_host, fit->clusters,
+                       &run->centers));
+    HK_TRY(kmcuda_subset_of_finite(session->stream, run->centers, &run->live));
+    HK_REQUIRE(run->live.count, HK_ERROR_VALUE, "every starting centroid holds NaN or infinity");
+    HK_TRY(kmcuda_gather(session->stream, &run->live, &run->centers));
+done:
+    return status;
+}
+
+static hk_status seed_centers(lloyd *run, const hk_kmcuda_fit *fit) {
+    static const char *const announcements[] = {[HK_KMEANS_PLUS_PLUS] = "performing kmeans++",
+                                                [HK_KMEANS_AFKMC2] = "afkmc2: calculating q",
+                                                [HK_KMEANS_RANDOM] =
+                                                    "randomly picking initial centroids"};
+    hk_status status = HK_OK;
+    const kmcuda_session *session = &run->session;
+    kmcuda_say(session, KMCUDA_PROGRESS, "%s...\n", announcements[fit->init]);
+    HK_TRY(kmcuda_subset_of_all(fit->clusters, &run->live));
+    HK_TRY(hk_kmeans_shard_seed(run->shard, session->stream, fit->clusters, &run->options,
+                                &run->centers));
+    kmcuda_say(session, KMCUDA_PROGRESS, "done\n");
+done:
+    return status;
+}
+
+static hk_status assign(lloyd *run, int64_t *changed) {
+    return hk_kmeans_shard_assign(run->shard, run->session.stream, run->centers, changed);
+}
+
+static void set_centers(lloyd *run, hk_array *centers) {
+    hk_array_release(run->centers);
+    run->centers = hk_array_retain(centers);
+}
+
+/* Takes the clusters with no rows out of the present centres and of the `next` ones. */
+static hk_status drop_empty(lloyd *run, hk_array **next) {
+    hk_status status = HK_OK;
+    hk_stream *stream = run->session.stream;
+    hk_array *labels = NULL;
+    kmcuda_subset used = {0};
+    int64_t renumbered = 0;
+    HK_TRY(hk_kmeans_shard_labels(run->shard, stream, &labels, NULL, NULL));
+    HK_TRY(kmcuda_subset_of_labels(stream, labels, run->live.count, &used));
+    HK_REQUIRE(used.count, HK_ERROR_VALUE, "every sample holds NaN or infinity");
+    if (used.count == used.total) goto done;
+    kmcuda_subset_narrow(&run->live, &used);
+    HK_TRY(kmcuda_gather(stream, &used, next));
+    HK_TRY(kmcuda_gather(stream, &used, &run->centers));
+    /* No row moves, but the shard learns the new numbers, and so counts only real changes next. */
+    HK_TRY(assign(run, &renumbered));
+done:
+    free(used.rows);
+    hk_array_release(labels);
+    return status;
+}
+
+static hk_status move_centers(lloyd *run) {
+    hk_status status = HK_OK;
+    hk_stream *stream = run->session.stream;
+    int64_t rows = run->session.call->rows;
+    hk_array *sums = NULL;
+    hk_array *next = NULL;
+    int64_t empty = 0;
+    if (!run->ranges) HK_TRY(hk_kmeans_shard_ranges(run->shard, stream, &run->ranges));
+    HK_TRY(hk_kmeans_shard_sum(run->shard, stream, run->ranges, rows, &sums));
+    HK_TRY(hk_kmeans_update(stream, run->centers, sums, run->ranges, rows, &run->options, &next,
+                            NULL, &empty));
+    if (empty) HK_TRY(drop_empty(run, &next));
+    set_centers(run, next);
+done:
+    hk_array_release(next);
+    hk_array_release(sums);
+    return status;
+}
+
+/* In float32, as in kmcuda: 0.01F of 13,000 rows is 130, and in float64 it is just under. */
+static float threshold_of(const hk_kmcuda_call *call, const hk_kmcuda_fit *fit) {
+    return fit->tolerance * (float)call->rows;
+}
+
+static hk_status iterate(lloyd *run, float threshold) {
+    hk_status status = HK_OK;
+    for (int64_t iteration = 1;; iteration++) {
+        int64_t changed = 0;
+        HK_TRY(assign(run, &changed));
+        if (iteration == 1) changed = run->session.call->rows; /* NaN rows too */
+        kmcuda_say(&run->session, KMCUDA_PROGRESS,
+                   "iteration %" PRId64 ": %" PRId64 " reassignments\n", iteration, changed);
+        if ((float)changed <= threshold) break;
+        HK_TRY(move_centers(run));
+    }
+done:
+    return status;
+}
+
+/* The loop keeps float64 centres, so that rounding can neither stall it nor keep it from ending.
+ * The labels must belong to the centroids that the caller gets. */
+static hk_status round_centers(lloyd *run) {
+    hk_dtype dtype = run->session.call->dtype;
+    if (hk_array_get_info(run->centers)->dtype == dtype) return HK_OK;
+    hk_status status = HK_OK;
+    hk_array *rounded = NULL;
+    int64_t changed = 0;
+    HK_TRY(hk_array_astype(run->session.stream, run->centers, dtype, false, &rounded));
+    set_centers(run, rounded);
+    HK_TRY(assign(run, &changed));
+done:
+    hk_array_release(rounded);
+    return status;
+}
+
+static hk_status deliver(lloyd *run, hk_kmcuda_fit *fit) {
+    hk_status status = HK_OK;
+    kmcuda_session *session = &run->session;
+    hk_array *labels = NULL;
+    hk_kmeans_stats stats = {.struct_size = sizeof stats};
+    if (fit->wants_average_distance)
+        kmcuda_say(session, KMCUDA_PROGRESS, "calculating the average distance...\n");
+    HK_TRY(hk_kmeans_shard_labels(run->shard, session->stream, &labels, NULL,
+                                  fit->wants_average_distance ? &stats : NULL));
+    fit->average_distance = (float)stats.mean_distance;
+    HK_TRY(kmcuda_renumber(session->stream, &run->live, &labels));
+    HK_TRY(kmcuda_scatter(session->stream, &run->live, session->call->dtype,
+                          session->call->features, &run->centers));
+    HK_TRY(kmcuda_deliver(session, labels, &fit->assignments));
+    /* Centroids that never moved may be the caller's own memory. */
+    if (hk_array_get_info(run->centers)->address != (uintptr_t)fit->centroids)
+        HK_TRY(kmcuda_deliver(session, run->centers, &fit->centroids));
+done:
+    hk_array_release(labels);
+    return status;
+}
+
+hk_status hk_kmcuda_kmeans(const hk_kmcuda_call *call, hk_kmcuda_fit *fit) {
+    hk_status status = HK_OK;
+    lloyd run = {0};
+    float threshold = threshold_of(call, fit);
+    HK_TRY(check_fit(call, fit));
+    HK_TRY(kmcuda_open(call, &run.session));
+    HK_TRY(prepare(&run, fit));
+    kmcuda_say(&run.session, KMCUDA_PROGRESS, "reassignments threshold: %.0f\n", floorf(threshold));
+    HK_TRY(fit->start ? import_centers(&run, fit) : seed_centers(&run, fit));
+    HK_TRY(iterate(&run, threshold));
+    HK_TRY(round_centers(&run));
+    HK_TRY(deliver(&run, fit));
+done:
+    hk_array_release(run.centers);
+    hk_array_release(run.ranges);
+    hk_kmeans_shard_release(run.shard);
+    free(run.live.rows);
+    return kmcuda_close(&run.session, status);
+}
