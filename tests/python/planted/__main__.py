@@ -8,7 +8,6 @@ The Markdown table goes to stdout, and each verdict to stderr as it comes.
 
 import argparse
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -32,25 +31,34 @@ def bugs(runner, device, names):
     return comparison.report()
 
 
+def unreached(logs):
+    """The built-in kernels that no workload compiled or loaded. A log gives a file's name without
+    its folder, so among namesakes the workload's name decides."""
+    files = [path.relative_to(KERNEL_SOURCES) for path in KERNEL_SOURCES.rglob("*.cu")]
+    for file in sorted(file for file in files if file.parts[0] != "check"):
+        has_namesake = sum(other.name == file.name for other in files) > 1
+        own = [log for name, log in logs if not has_namesake or name.startswith(file.parent.name)]
+        if not any(f" {file.name} " in log for log in own):
+            yield str(file)
+
+
 def builtins(runner, device, names):
-    reached = set()
+    logs = []
 
     def sanitize(name, tool):
         run = runner.run("workload", [name], tool, HOTKILN_LOG="debug")
         verdict = run.verdict_on_correct_code([name]) if run else NOT_RUN
         if run:
-            reached.update(re.findall(r"(?:NVRTC ran on|found) (\S+\.cu)\b", run.output))
+            logs.append((name, run.output))
         runner.say(f"{name}, {tool}: {verdict}")
         return verdict
 
-    slowest_first = [(name, tool) for tool in reversed(TOOLS) for name in names]
+    slowest_first = [(name, tool) for tool in reversed(TOOLS) for name in reversed(names)]
     jobs = {job: runner.pool.submit(sanitize, *job) for job in slowest_first}
     rows = [[name, *(jobs[name, tool].result() for tool in TOOLS)] for name in names]
-    files = {path.name for path in KERNEL_SOURCES.rglob("*.cu")}
-    missed = sorted(files - reached)
+    missed = list(unreached(logs))
     text = markdown(["workload", *TOOLS], rows)
-    text += f"\n\nReached {len(files) - len(missed)} of {len(files)} built-in kernels."
-    text += f" Not reached: {', '.join(missed)}." if missed else ""
+    text += f"\n\nBuilt-in kernels that no workload reached: {', '.join(missed) or 'none'}."
     is_complete = not missed or set(names) < set(WORKLOADS)
     return text, is_complete and all(job.result() == CLEAN for job in jobs.values())
 

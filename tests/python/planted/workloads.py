@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 import hotkiln as hk
+from hotkiln._ffi import check, lib
 
 
 def points(rows, features, dtype="float32", seed=0):
@@ -77,12 +78,52 @@ def knn_equal_rows():
     search(np.ones((17011, 2), "f4"), np.ones((1, 2), "f4"), 64)
 
 
+def cluster(data, k, metric="l2", **options):
+    fit = hk.kmeans(data, k, metric=metric, max_iter=3, tol=None, progress=False, **options)
+    table = distances(data, fit.centers, metric)
+    found = table[np.arange(len(data)), fit.labels]
+    np.testing.assert_allclose(found, table.min(axis=1), rtol=1e-9, atol=1e-12)
+    return fit
+
+
+def kmeans_tensor():
+    cluster(points(701, 21), 70)
+
+
+def kmeans_long_rows():
+    weights = np.arange(301) % 4
+    cluster(points(301, 301, "float16"), 5, "cosine", init="afk-mc2", weights=weights)
+
+
+def kmeans_direct():
+    data = points(1003, 3, "float64")
+    cluster(data, 9).predict(data[:77])
+
+
+def kmeans_crowded():
+    """Equal centres and tight clusters leave the filter too many candidates."""
+    data = points(301, 9) * 1e-4
+    data[::2] += 100
+    cluster(data, 60, init=np.repeat(data[:30], 2, axis=0))
+    cluster(points(301, 9, "uint8"), 7, init="random")
+
+
+def kmeans_merge():
+    """Only the C API merges shards."""
+    for shape, dtype, merged in [((301, 2), "int32", np.maximum), ((5, 2, 37), "int64", np.add)]:
+        ours, theirs = np.random.default_rng(0).integers(100, size=(2, *shape), dtype=dtype)
+        total, part = hk.asarray(ours), hk.asarray(theirs)
+        check(lib.hk_kmeans_merge(total.device.current_stream._handle, total._handle, part._handle))
+        np.testing.assert_array_equal(total.numpy(), merged(ours, theirs))
+
+
 def _searches(*problems):
     return functools.partial(search_random, *problems)
 
 
+# A name starts with its folder in kernel_src.
 WORKLOADS = {
-    "arrays": arrays,
+    "array": arrays,
     "knn_tensor_few_queries": _searches(
         (4501, 11, 21, 3, "float32", "l2"), (333, 41, 70, 40, "float16", "cosine")
     ),
@@ -97,4 +138,9 @@ WORKLOADS = {
     ),
     "knn_tight_clusters": knn_tight_clusters,
     "knn_equal_rows": knn_equal_rows,
+    "kmeans_tensor": kmeans_tensor,
+    "kmeans_long_rows": kmeans_long_rows,
+    "kmeans_direct": kmeans_direct,
+    "kmeans_crowded": kmeans_crowded,
+    "kmeans_merge": kmeans_merge,
 }
