@@ -90,10 +90,13 @@ static hk_status attempt(hk_kmeans_shard *shard, hk_stream *stream, const hk_kme
                                    job->labels ? job->labels : shard->labels));
     if (job->follow_up) HK_TRY(job->follow_up(job->context));
     HK_TRY(hk_kmeans_read_report(stream, shard->report, job->partial_bytes, report));
-    HK_REQUIRE(!report->counts.bad_centre, HK_ERROR_VALUE,
+    const kmeans_counts *counts = &report->counts;
+    hk_log(HK_LOG_DEBUG, "k-means: %u rows searched, %u open and %u crowded",
+           search->is_pruned ? counts->active : search->count, counts->open, counts->crowded);
+    HK_REQUIRE(!counts->bad_centre, HK_ERROR_VALUE,
                "centre %u holds NaN, infinity or a magnitude above 1e150, so it has no distance to "
                "anything: replace the value, or use a center_dtype that can hold it",
-               ~report->counts.bad_centre);
+               ~counts->bad_centre);
 done:
     return status;
 }

@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(256)
     const bool is_cosine = problem.metric == ML_COSINE;
     const double scale = frame_scale(*frame);
     const double key_error = rounding_allowance<double>(problem.features);
-    const u32 padded = (problem.rows + KMEANS_TILE_MULTIPLE - 1) & -KMEANS_TILE_MULTIPLE;
+    const u32 padded = ((problem.rows - 1) / KMEANS_TILE_MULTIPLE + 1) * KMEANS_TILE_MULTIPLE;
     float max_norm = 0, max_error = 0, max_drift = 0;
 
     for_each_row(padded, group.size, [&](u32 index, bool) {

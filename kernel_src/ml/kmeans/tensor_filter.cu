@@ -15,7 +15,7 @@ struct RowsAndCentres {
         return packed_rows + byte + u64(rows[row]) * pitch;
     }
     __device__ const u8 *b(int tile, u32 row, u32 byte) const {
-        return packed_centres + (u64(tile) * (Shape::rows_b * pitch) + byte) + u64(row) * pitch;
+        return packed_centres + u64(u32(tile)) * (Shape::rows_b * pitch) + (row * pitch + byte);
     }
 };
 
@@ -107,18 +107,17 @@ __global__ void __launch_bounds__(Shape::threads, BLOCKS)
     for (u32 first = blockIdx.x * Shape::rows_a; first < count;
          first += gridDim.x * Shape::rows_a) {
         list_tile(rows, list, first, count);
-        for (u32 i = threadIdx.x; i < Shape::rows_a; i += Shape::threads) {
+        for_own_rows([&](u32 i) {
             prefetch(records + rows[i]);
             if (!search.by_position) prefetch(labels + rows[i]);
-        }
+        });
         KeepLeaders epilogue(biases, tiles, search.strip_bits);
         TileLoop<Shape, RowsAndCentres, KeepLeaders>(loader, epilogue, tiles, problem.pitch, shared)
             .run();
         epilogue.hand_over(handover);
         __syncthreads();
 
-#pragma unroll 1
-        for (u32 i = threadIdx.x; i < Shape::rows_a; i += Shape::threads) {
+        for_own_rows([&](u32 i) {
             Leaders parts[KMEANS_PARTS];
 #pragma unroll
             for (u32 part = 0; part < KMEANS_PARTS; part++) {
@@ -127,7 +126,7 @@ __global__ void __launch_bounds__(Shape::threads, BLOCKS)
                     parts[part].merge(handover.get(warp, part, i));
             }
             changed += verdicts.give(first + i, rows[i], parts, first + i < count);
-        }
+        });
         // A thread reads only the entries of `rows` that it writes, and the barrier in list_tile
         // keeps the next slabs off the handover.
     }
