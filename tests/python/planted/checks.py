@@ -7,9 +7,9 @@ import hotkiln as hk
 from .corpus import Scene, marked_lines
 
 
-def provoke(case):
+def provoke(case, *options):
     """Launches the bug. Gives its scene, and the fault that the launch itself raised, or None."""
-    scene = Scene(case, bug=True, checked=True)
+    scene = Scene(case, *options, bug=True, checked=True)
     try:
         scene.launch()
     except hk.KernelFault as fault:
@@ -79,8 +79,8 @@ def check_aftermath(case, scene):
         scene.check_results()
 
 
-def check_twin(case, *, checked):
-    scene = Scene(case, bug=False, checked=checked)
+def check_twin(case, *options, checked):
+    scene = Scene(case, *options, bug=False, checked=checked)
     scene.launch()
     hk.synchronize()
     scene.check_results()

@@ -96,8 +96,8 @@ def marked_lines(name):
 
 
 @functools.cache
-def build(file, bug, checked, device):
-    options = [f"-DBUG={int(bug)}", *([] if checked else ["-lineinfo"])]
+def build(file, bug, checked, device, *options):
+    options = [f"-DBUG={int(bug)}", *options, *([] if checked else ["-lineinfo"])]
     return hk.Module.from_file(KERNELS / file, options=options, checked=checked, device=device)
 
 
@@ -109,10 +109,10 @@ def ramp(*shape, dtype="float32"):
 class Scene:
     """The arrays and the launch of a bug or of its twin, on the current device."""
 
-    def __init__(self, case, *, bug, checked):
+    def __init__(self, case, *options, bug, checked):
         self.bug = bug
         self.report = dict(case.report)  # a case may add what depends on addresses
-        self._kernel = build(case.file, bug, checked, hk.Device())[case.kernel]
+        self._kernel = build(case.file, bug, checked, hk.Device(), *options)[case.kernel]
         self._kept = []
         self._results = []
         case.arrange(self)

@@ -97,3 +97,10 @@ def inlined_chain(s):
 def heap_block(s):
     """A block from the device's malloc is overrun."""
     s.call(10, 9, s.output([81], "i4"), block=1)
+
+
+@case(read(8, ..., kind="invalid_address"))
+def null_object(s):
+    """A virtual method is called on a null object."""
+    x = ramp(32)
+    s.call(None, s.input(x), s.output(x), block=32)

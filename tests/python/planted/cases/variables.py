@@ -1,6 +1,6 @@
 import numpy as np
 
-from ..corpus import planted_in, ramp, read, write
+from ..corpus import atomic, planted_in, ramp, read, write
 
 case = planted_in("variables.cu")
 
@@ -50,3 +50,9 @@ def struct_member(s):
 def constant_write(s):
     """Constant memory is written through a generic pointer."""
     s.call(s.output(np.full(4, 7, "i4")), True, block=4)
+
+
+@case(atomic(4, "local", kind="forbidden", count=4))
+def local_atomic(s):
+    """An atomic is given a pointer to a local variable."""
+    s.call(s.output([4], "i4", initial=0), True, block=4)

@@ -88,6 +88,17 @@ __global__ void inlined_chain(const float *image, int height, int width, float *
     shifted[y * width + x] = value;
 }
 
+struct Activation {
+    __device__ virtual float apply(float x) const { return x; }
+};
+
+// The refused read of the table of methods must not lead to a call through what it gave.
+__global__ void null_object(const Activation *activation, const float *x, float *y) {
+    float value = x[threadIdx.x];
+    if (BUG || activation) value = activation->apply(value); // fault: null_object
+    y[threadIdx.x] = value;
+}
+
 __global__ void heap_block(int n, int wanted, int *square) {
     int *squares = static_cast<int *>(malloc((BUG ? n : n + 1) * sizeof(int)));
 #pragma unroll 1

@@ -67,3 +67,13 @@ __global__ void constant_write(int *setting, bool is_default) {
     table[threadIdx.x] = 7; // fault: constant_write
     setting[threadIdx.x] = tunable[threadIdx.x];
 }
+
+__device__ __noinline__ void tally(int *counter) {
+    atomicAdd(counter, 1); // fault: local_atomic
+}
+
+__global__ void local_atomic(int *total, bool is_private) {
+    int own = 0;
+    tally(BUG && is_private ? &own : total);
+    if (own) atomicAdd(total, own);
+}
