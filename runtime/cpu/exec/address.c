@@ -12,14 +12,6 @@ HK_INLINE bool holds(hk_cpu_range range, uint64_t address, uint64_t size) {
     return size <= range.size && address - range.address <= range.size - size;
 }
 
-static hk_place without_window(hk_place place) {
-    if (place.space != HK_PTX_GENERIC) return place;
-    uint64_t space = (place.address - HK_WINDOW(0)) >> 32;
-    if (space < HK_PTX_SHARED || space > HK_PTX_PARAM)
-        return (hk_place){HK_PTX_GLOBAL, place.address};
-    return (hk_place){(hk_ptx_space)space, (uint32_t)place.address};
-}
-
 /* How many allocations start at or below the address. */
 static size_t allocations_up_to(const hk_cpu_launch *launch, uint64_t address) {
     size_t low = 0;
@@ -67,15 +59,14 @@ HK_INLINE char *origin_of(const hk_warp *warp, hk_ptx_space space, uint32_t lane
 }
 
 char *hk_find_bytes(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place place, uint32_t size) {
-    place = without_window(place);
+    place = hk_without_window(place);
     if (hk_space_is_wide(place.space))
         return is_global(warp, op, place.address, size) ? hk_host_pointer(place.address) : NULL;
     if (!holds(extent_of(warp, place.space), place.address, size)) return NULL;
     return origin_of(warp, place.space, lane) + place.address;
 }
 
-static void describe_global(const hk_warp *warp, uint64_t address, hk_text *text) {
-    const hk_cpu_launch *launch = hk_grid_of(warp)->launch;
+const hk_cpu_range *hk_nearest_allocation(const hk_cpu_launch *launch, uint64_t address) {
     const size_t below = allocations_up_to(launch, address);
     const hk_cpu_range *nearest = NULL;
     uint64_t distance = NEAR_BYTES;
@@ -87,6 +78,11 @@ static void describe_global(const hk_warp *warp, uint64_t address, hk_text *text
         distance = gap;
         nearest = range;
     }
+    return nearest;
+}
+
+static void describe_global(const hk_warp *warp, uint64_t address, hk_text *text) {
+    const hk_cpu_range *nearest = hk_nearest_allocation(hk_grid_of(warp)->launch, address);
     hk_text_appendf(text, "at global address 0x%" PRIx64, address);
     if (address < NEAR_BYTES)
         hk_text_append(text, ", through a null pointer");
@@ -118,22 +114,34 @@ static bool permits(const hk_warp *warp, hk_place place, hk_access access) {
     return place.space == HK_PTX_GLOBAL && !holds(warp->code->constant_memory, place.address, 1);
 }
 
+static void report_access(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place place,
+                          uint32_t size, hk_access access, hk_fault_kind kind) {
+    static const char *const verbs[] = {"read", "write", "atomic update"};
+    static const char *const problems[] = {[HK_FAULT_OUT_OF_BOUNDS] = "out-of-bounds",
+                                           [HK_FAULT_MISALIGNED] = "misaligned",
+                                           [HK_FAULT_FORBIDDEN] = "forbidden"};
+    hk_finding found = hk_finding_at(warp, op, lane, kind);
+    hk_finding_set_access(&found, warp, place, size, access);
+    if (kind == HK_FAULT_OUT_OF_BOUNDS && hk_space_is_wide(place.space) && found.fault.extent < 0)
+        found.fault.kind = HK_FAULT_INVALID_ADDRESS;
+    hk_text where = {0};
+    describe(warp, place, &where);
+    hk_warp_report(warp, &found, NULL, "%s %s of %u byte%s %s", problems[kind], verbs[access], size,
+                   size == 1 ? "" : "s", hk_text_string(&where));
+    hk_text_free(&where);
+}
+
 char *hk_access_bytes(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place place, uint32_t size,
                       hk_access access) {
-    static const char *const verbs[] = {"read", "write", "atomic update"};
-    place = without_window(place);
+    place = hk_without_window(place);
     char *bytes = hk_find_bytes(warp, op, lane, place, size);
     const bool aligned = (place.address & (size - 1)) == 0;
     if (bytes == (char *)&hk_grid_of(warp)->workspace[1] &&
         !hk_note_grid_sync(warp, op, lane, access == HK_ATOMIC))
         return NULL;
     if (bytes && aligned && permits(warp, place, access)) return bytes;
-    const char *problem = aligned ? "forbidden" : "misaligned";
-    hk_text where = {0};
-    describe(warp, place, &where);
-    hk_warp_fault(warp, op, lane, "%s %s of %u byte%s %s", bytes ? problem : "out-of-bounds",
-                  verbs[access], size, size == 1 ? "" : "s", hk_text_string(&where));
-    hk_text_free(&where);
+    const hk_fault_kind problem = aligned ? HK_FAULT_FORBIDDEN : HK_FAULT_MISALIGNED;
+    report_access(warp, op, lane, place, size, access, bytes ? problem : HK_FAULT_OUT_OF_BOUNDS);
     return NULL;
 }
 

@@ -10,7 +10,7 @@ static bool take_room(hk_warp *warp, const hk_op *op, uint32_t lanes) {
         const uint64_t start = hk_round_up(hk_input(warp, op, 0)->u32[lane], op->mode);
         const uint64_t size = hk_input(warp, op, 1)->u64[lane];
         if (start > ROOM_BYTES || size > ROOM_BYTES - start)
-            return hk_warp_fault(warp, op, lane,
+            return hk_warp_fault(warp, op, lane, HK_FAULT_OTHER,
                                  "stack overflow: alloca gives a function at most %d KiB",
                                  ROOM_BYTES >> 10);
         const hk_frame *frame = &warp->path->frame;

@@ -52,8 +52,8 @@ static bool read_partial(hk_warp *warp, const hk_op *op, uint32_t lane, uint32_t
     const uint32_t size = op->mode;
     const uint64_t address = hk_input(warp, op, SOURCE)->u64[lane];
     if (count > size)
-        return hk_warp_fault(warp, op, lane, "a cp.async of %u bytes has a source size of %u", size,
-                             count);
+        return hk_warp_fault(warp, op, lane, HK_FAULT_OTHER,
+                             "a cp.async of %u bytes has a source size of %u", size, count);
     memset(to, 0, LONGEST_COPY);
     if (!count) return true;
     const hk_place place = {HK_PTX_GLOBAL, address};

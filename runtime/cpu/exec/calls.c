@@ -70,7 +70,7 @@ static bool enter(hk_warp *warp, hk_path *path, const hk_op *op, const hk_functi
                             .local = outer->local + caller->frame_bytes,
                             .depth = outer->depth + 1};
     if (inner.depth > HK_MAX_CALL_DEPTH || inner.local + callee->local_bytes > HK_MAX_LOCAL_BYTES)
-        return hk_warp_fault(warp, op, hk_first_lane(lanes),
+        return hk_warp_fault(warp, op, hk_first_lane(lanes), HK_FAULT_OTHER,
                              "stack overflow at a depth of %u calls: the limits are %d calls and "
                              "%d KiB a thread",
                              inner.depth, HK_MAX_CALL_DEPTH, HK_MAX_LOCAL_BYTES >> 10);
@@ -101,12 +101,12 @@ bool hk_warp_call(hk_warp *warp, hk_path *path, const hk_op *op) {
         const uint32_t first = hk_first_lane(left);
         const hk_function *callee = function_at(warp->code, pointers[first]);
         if (!callee)
-            return hk_warp_fault(warp, op, first,
+            return hk_warp_fault(warp, op, first, HK_FAULT_INVALID_ADDRESS,
                                  "a call through 0x%" PRIx64
                                  ", which points to no function of this module",
                                  pointers[first]);
         if (callee->signature.parameter_count > op->call->arguments.parameter_count)
-            return hk_warp_fault(warp, op, first,
+            return hk_warp_fault(warp, op, first, HK_FAULT_OTHER,
                                  "a call through a pointer gives %s %u of its %u arguments",
                                  callee->symbol, op->call->arguments.parameter_count,
                                  callee->signature.parameter_count);

@@ -109,6 +109,7 @@ typedef struct hk_site {
     const char *file; /* NULL if the PTX does not say */
     uint32_t line;
     uint32_t ptx_line;
+    const hk_source_line *source; /* from the innermost inlined function out to that line */
 } hk_site;
 
 struct hk_function {
@@ -130,7 +131,9 @@ struct hk_cpu_kernel {
     const char *name; /* readable */
     hk_cpu_kernel_info info;
     uint32_t required_threads[3];
-    const uint32_t *shared_addresses; /* by the number of the .shared variable */
+    const uint32_t *shared_addresses;  /* by the number of the .shared variable */
+    hk_cpu_variable *shared_variables; /* those that it uses; dynamic ones have no size */
+    uint32_t shared_variable_count;
     uint32_t dynamic_shared_start;
 };
 

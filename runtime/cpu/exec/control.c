@@ -103,7 +103,8 @@ static void decode_return(hk_decoder *decoder) {
 }
 
 static bool trap(hk_warp *warp, const hk_op *op, uint32_t lanes) {
-    return hk_warp_fault(warp, op, hk_first_lane(lanes), "the kernel executed a trap%s",
+    return hk_warp_fault(warp, op, hk_first_lane(lanes), HK_FAULT_TRAP,
+                         "the kernel executed a trap%s",
                          op->mode && !hk_grid_of(warp)->launch->cooperative
                              ? ": grid.sync() needs a cooperative launch"
                              : "");

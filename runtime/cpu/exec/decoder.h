@@ -61,7 +61,8 @@ struct hk_decoder {
     hk_slot carry;
     hk_slot zero;
     hk_site site;
-    bool read_workspace; /* since the last trap */
+    const hk_ptx_location *location; /* that the site was made from */
+    bool read_workspace;             /* since the last trap */
 
     /* The instruction: */
     const hk_ptx_statement *statement;

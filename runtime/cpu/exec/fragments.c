@@ -132,7 +132,7 @@ static bool transfer_fragment(hk_warp *warp, const hk_op *op, uint32_t lanes) {
                                    : (uint32_t)(addresses->u32[lane] + layout->offset);
         const uint64_t stride = hk_input(warp, op, 1)->u32[lane];
         if (start % ROW_BYTES || stride * layout->bits % stride_bits)
-            return hk_warp_fault(warp, op, lane,
+            return hk_warp_fault(warp, op, lane, HK_FAULT_MISALIGNED,
                                  "misaligned wmma matrix: its address must be a multiple of %d "
                                  "bytes, and its stride of %u",
                                  ROW_BYTES, stride_bits / 8);

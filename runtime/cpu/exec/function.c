@@ -4,6 +4,7 @@
 #include "cpu/exec/decoder.h"
 
 enum { MOST_REGISTERS = 1 << 23 }; /* temporaries included, so that a slot's offset fits */
+enum { MOST_INLINED = 64 };        /* a longer chain loses the calls just inside the outermost */
 
 static const hk_opcode *const tables[] = {
     hk_move_opcodes,     hk_integer_opcodes,    hk_bit_opcodes,      hk_float_opcodes,
@@ -46,11 +47,42 @@ static const char *file_name(hk_decoder *decoder, uint32_t number) {
     return copy;
 }
 
+/* Lines that recur share one copy, and so do the calls that they were inlined through. */
+static const hk_source_line *source_line(hk_decoder *decoder, hk_source_line line) {
+    hk_map *lines = &decoder->linker->source_lines;
+    hk_source_line *copy = hk_map_get(lines, &line, sizeof line);
+    if (copy) return copy;
+    copy = hk_decoder_alloc(decoder, 1, sizeof *copy);
+    if (!copy) return NULL;
+    *copy = line;
+    hk_decoder_check(decoder, hk_map_put(lines, &line, sizeof line, copy));
+    return copy;
+}
+
+static const hk_source_line *inlining_chain(hk_decoder *decoder, const hk_ptx_location *location) {
+    const hk_ptx_location *steps[MOST_INLINED];
+    const hk_source_line *chain = NULL;
+    size_t count = 0;
+    for (; location; location = location->inlined_at) {
+        if (count == MOST_INLINED) count--;
+        if (location->line) steps[count++] = location;
+    }
+    while (count--) {
+        const char *file = file_name(decoder, steps[count]->file);
+        if (file)
+            chain = source_line(decoder, (hk_source_line){file, steps[count]->line, NULL, chain});
+    }
+    return chain;
+}
+
 /* Line 0 is code of the compiler's own, which is put down to the line before it. */
 static void note_site(hk_decoder *decoder) {
-    const hk_ptx_location *location = hk_ptx_outermost(decoder->statement->location);
+    const hk_ptx_location *innermost = decoder->statement->location;
+    const hk_ptx_location *location = hk_ptx_outermost(innermost);
     decoder->site.ptx_line = decoder->unit->is_library ? 0 : decoder->statement->ptx_line;
-    if (!location || !location->line) return;
+    if (!location || !location->line || innermost == decoder->location) return;
+    decoder->location = innermost;
+    decoder->site.source = inlining_chain(decoder, innermost);
     decoder->site.file = file_name(decoder, location->file);
     decoder->site.line = location->line;
 }

@@ -76,11 +76,32 @@ static hk_status lay_out_shared(hk_linker *linker, hk_cpu_kernel *kernel) {
     kernel->info.static_shared = (uint32_t)end - HK_RESERVED_SHARED;
     kernel->dynamic_shared_start = (uint32_t)hk_round_up(end, dynamic_alignment);
     for (const hk_symbol *symbol = linker->definitions; symbol; symbol = symbol->next)
-        if (symbol->space == HK_PTX_SHARED && !symbol->variable->size)
+        if (symbol->space == HK_PTX_SHARED && !symbol->variable->size && addresses[symbol->address])
             addresses[symbol->address] = kernel->dynamic_shared_start;
     kernel->shared_addresses = addresses;
 done:
     return status;
+}
+
+static bool uses_shared(const hk_cpu_kernel *kernel, const hk_symbol *symbol) {
+    return symbol->space == HK_PTX_SHARED && kernel->shared_addresses[symbol->address];
+}
+
+static hk_status list_shared(hk_linker *linker, hk_cpu_kernel *kernel) {
+    hk_arena *arena = &linker->code->arena;
+    for (const hk_symbol *symbol = linker->definitions; symbol; symbol = symbol->next)
+        kernel->shared_variable_count += uses_shared(kernel, symbol);
+    hk_cpu_variable *listed = hk_arena_alloc(arena, kernel->shared_variable_count, sizeof *listed);
+    if (!listed) return hk_fail_host_memory();
+    kernel->shared_variables = listed;
+    for (const hk_symbol *symbol = linker->definitions; symbol; symbol = symbol->next) {
+        if (!uses_shared(kernel, symbol)) continue;
+        listed->range =
+            (hk_cpu_range){kernel->shared_addresses[symbol->address], symbol->variable->size};
+        listed->symbol = hk_arena_string(arena, symbol->name, strlen(symbol->name));
+        if (!listed++->symbol) return hk_fail_host_memory();
+    }
+    return HK_OK;
 }
 
 /* `outer::name` from a mangled symbol, leaving out template arguments and parameters. */
@@ -144,6 +165,7 @@ hk_status hk_add_kernel(hk_linker *linker, const hk_symbol *function) {
     memcpy(kernel->required_threads, function->source->required_threads,
            sizeof kernel->required_threads);
     HK_TRY(lay_out_shared(linker, kernel));
+    HK_TRY(list_shared(linker, kernel));
     HK_TRY(hk_map_put(&code->kernels, function->name, strlen(function->name), kernel));
 done:
     return status;

@@ -63,7 +63,8 @@ static bool fail(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     const hk_thread thread = {warp, op, hk_first_lane(lanes)};
     hk_text condition = {0};
     if (hk_read_string(thread, hk_input(warp, op, 0)->u64[thread.lane], SIZE_MAX, &condition))
-        hk_warp_fault(warp, op, thread.lane, "assertion `%s` failed", hk_text_string(&condition));
+        hk_warp_fault(warp, op, thread.lane, HK_FAULT_ASSERT, "assertion `%s` failed",
+                      hk_text_string(&condition));
     hk_text_free(&condition);
     return false;
 }
@@ -79,7 +80,7 @@ static bool release(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     HK_EACH_LANE(lane, lanes) {
         const uint64_t address = hk_input(warp, op, 0)->u64[lane];
         if (address && !hk_heap_free(address))
-            return hk_warp_fault(warp, op, lane,
+            return hk_warp_fault(warp, op, lane, HK_FAULT_INVALID_ADDRESS,
                                  "free of 0x%" PRIx64
                                  ", which malloc did not give or which is already free",
                                  address);

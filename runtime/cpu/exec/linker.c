@@ -155,6 +155,7 @@ static void free_linker(hk_linker *linker) {
     }
     hk_map_free(&linker->exported, NULL);
     hk_map_free(&linker->opcodes, NULL);
+    hk_map_free(&linker->source_lines, NULL);
     hk_map_free(&linker->constant_slots, NULL);
     free(linker->constants);
     hk_arena_free(&linker->arena);

@@ -39,7 +39,8 @@ typedef struct hk_linker {
     uint32_t local_alignment;
     uint64_t constant_memory; /* bytes of .const variables */
 
-    hk_map opcodes; /* name and type -> row */
+    hk_map opcodes;      /* name and type -> row */
+    hk_map source_lines; /* hk_source_line -> the code's copy */
     size_t op_capacity, site_capacity;
     hk_map constant_slots;
     char *constants;

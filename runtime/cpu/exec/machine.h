@@ -170,11 +170,6 @@ hk_progress hk_block_run(hk_block *block);
 bool hk_worker_may_continue(hk_worker *worker);
 void hk_grid_stop(hk_grid *grid, hk_status status); /* with this thread's error */
 
-/* fault.c: these stop the grid, and give false. */
-bool hk_warp_fault(hk_warp *warp, const hk_op *op, uint32_t lane, const char *format, ...)
-    HK_PRINTF(4);
-bool hk_warp_out_of_memory(hk_warp *warp);
-
 /* address.c */
 typedef enum hk_access { HK_READ, HK_WRITE, HK_ATOMIC } hk_access;
 
@@ -182,6 +177,18 @@ typedef struct hk_place {
     hk_ptx_space space;
     uint64_t address;
 } hk_place;
+
+/* A generic address in the space that it points to. */
+static inline hk_place hk_without_window(hk_place place) {
+    if (place.space != HK_PTX_GENERIC) return place;
+    uint64_t space = (place.address - HK_WINDOW(0)) >> 32;
+    if (space < HK_PTX_SHARED || space > HK_PTX_PARAM)
+        return (hk_place){HK_PTX_GLOBAL, place.address};
+    return (hk_place){(hk_ptx_space)space, (uint32_t)place.address};
+}
+
+/* The allocation that holds a global address or lies near it, or NULL. */
+const hk_cpu_range *hk_nearest_allocation(const hk_cpu_launch *launch, uint64_t address);
 
 /* The host's pointer, or NULL for a stray access. The second also checks alignment, and faults. */
 char *hk_find_bytes(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place place, uint32_t size);
@@ -214,6 +221,26 @@ HK_INLINE char *hk_host_pointer(uint64_t address) {
     memcpy(&pointer, &address, sizeof pointer);
     return pointer;
 }
+
+/* fault.c */
+typedef struct hk_finding {
+    hk_fault fault;
+    uint32_t ptx_line; /* for code without lines */
+} hk_finding;
+
+/* The first is for the path that is running. */
+hk_finding hk_finding_at(const hk_warp *warp, const hk_op *op, uint32_t lane, hk_fault_kind kind);
+hk_finding hk_finding_at_site(const hk_warp *warp, const hk_site *site, uint32_t lane,
+                              hk_fault_kind kind);
+void hk_finding_set_access(hk_finding *found, const hk_warp *warp, hk_place place, uint32_t size,
+                           hk_access access);
+
+/* These stop the grid, and give false. `other` is NULL, or has a description like "written by". */
+bool hk_warp_report(hk_warp *warp, const hk_finding *found, const hk_finding *other,
+                    const char *format, ...) HK_PRINTF(4);
+bool hk_warp_fault(hk_warp *warp, const hk_op *op, uint32_t lane, hk_fault_kind kind,
+                   const char *format, ...) HK_PRINTF(5);
+bool hk_warp_out_of_memory(hk_warp *warp);
 
 /* async_copy.c: lands a lane's copies, committed or not. */
 void hk_land_all_copies(hk_warp *warp, uint32_t lanes);

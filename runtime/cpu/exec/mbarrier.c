@@ -23,18 +23,20 @@ static bool take_step(hk_warp *warp, const hk_op *op, uint32_t lane, uint64_t *w
     const uint64_t operand = hk_input(warp, op, 1)->u64[lane];
     uint64_t *result = &hk_output(warp, op, 0)->u64[lane];
     if (op->mode != INIT && !is_valid(*word))
-        return hk_warp_fault(warp, op, lane, "an mbarrier is used before it is initialised");
+        return hk_warp_fault(warp, op, lane, HK_FAULT_UNINITIALIZED,
+                             "an mbarrier is used before it is initialised");
     if (op->mode == INIT) {
         if (operand > MOST_ARRIVALS)
-            return hk_warp_fault(warp, op, lane, "an mbarrier counts at most %d arrivals",
-                                 MOST_ARRIVALS);
+            return hk_warp_fault(warp, op, lane, HK_FAULT_OTHER,
+                                 "an mbarrier counts at most %d arrivals", MOST_ARRIVALS);
         *word = operand << COUNT_BITS | operand;
     } else if (op->mode == INVALIDATE) {
         memset(word, HK_CPU_POISON_BYTE, sizeof *word);
     } else if (op->mode == TEST || op->mode == TEST_PARITY) {
         *result = hk_truth((*word ^ (op->mode == TEST ? operand : operand << 63)) & PHASE);
     } else if (operand > (*word & MOST_ARRIVALS)) {
-        return hk_warp_fault(warp, op, lane, "more threads arrive at an mbarrier than it expects");
+        return hk_warp_fault(warp, op, lane, HK_FAULT_BARRIER,
+                             "more threads arrive at an mbarrier than it expects");
     } else {
         *result = *word;
         if (operand) *word = after_arrival(*word, operand, op->mode == DROP);

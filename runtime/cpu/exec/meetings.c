@@ -131,7 +131,7 @@ static bool arrive_if_gathered(hk_warp *warp) {
     const uint32_t number = barrier_input(warp, first, BARRIER_NUMBER);
     const uint32_t threads = barrier_input(warp, first, BARRIER_THREADS);
     if (number >= HK_BARRIERS || threads % HK_WARP)
-        return hk_warp_fault(warp, op, hk_first_lane(first->lanes),
+        return hk_warp_fault(warp, op, hk_first_lane(first->lanes), HK_FAULT_BARRIER,
                              "barrier %u for %u threads: barriers are numbered 0 to 15, and count "
                              "threads in multiples of 32",
                              number, threads);
@@ -154,7 +154,7 @@ bool hk_wait_to_meet(hk_warp *warp, hk_path *path, const hk_op *op) {
     const hk_lanes *members = hk_input(warp, op, MEMBERS);
     const uint32_t strangers = op->kind == HK_OP_COLLECTIVE ? outsiders(members, path->lanes) : 0;
     if (strangers)
-        return hk_warp_fault(warp, op, hk_first_lane(strangers),
+        return hk_warp_fault(warp, op, hk_first_lane(strangers), HK_FAULT_BARRIER,
                              "lane %u is not in its own member mask, 0x%08x",
                              hk_first_lane(strangers), members->u32[hk_first_lane(strangers)]);
     path->waiting = true;
@@ -172,24 +172,42 @@ void hk_barriers_after_exit(hk_block *block) {
         if (block->barriers[number].warps) release_if_complete(block, number, 0);
 }
 
+/* A path that waits somewhere else than the warp's first: in the same warp, if there is one. */
+static bool find_other_waiter(hk_warp *warp, hk_finding *other) {
+    for (uint32_t i = 0; i < warp->block->warp_count; i++) {
+        hk_warp *peer = &warp->block->warps[(warp->index + i) % warp->block->warp_count];
+        for (const hk_path *path = peer->paths; path < peer->paths + peer->path_count; path++) {
+            if (path->pc == warp->paths->pc) continue;
+            hk_warp_focus(peer, path);
+            *other = hk_finding_at(peer, op_of(peer, path), hk_first_lane(path->lanes),
+                                   HK_FAULT_BARRIER);
+            other->fault.description = "another is awaited by";
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool report_deadlock(hk_warp *warp) {
     const hk_path *path = warp->paths;
     const hk_op *op = op_of(warp, path);
-    const uint32_t lane = hk_first_lane(path->lanes);
+    hk_finding elsewhere;
+    const hk_finding *other = find_other_waiter(warp, &elsewhere) ? &elsewhere : NULL;
     hk_warp_focus(warp, path);
+    const hk_finding found = hk_finding_at(warp, op, hk_first_lane(path->lanes), HK_FAULT_BARRIER);
     if (warp->barrier == HK_NO_BARRIER)
-        return hk_warp_fault(warp, op, lane,
-                             "%s can never complete: lanes 0x%08x of the warp wait here, and lanes "
-                             "0x%08x wait elsewhere",
-                             op->kind == HK_OP_BARRIER ? "a barrier"
-                                                       : "a warp-wide barrier or exchange",
-                             path->lanes, warp->live & ~path->lanes);
+        return hk_warp_report(
+            warp, &found, other,
+            "%s can never complete: lanes 0x%08x of the warp wait here, and lanes "
+            "0x%08x wait elsewhere",
+            op->kind == HK_OP_BARRIER ? "a barrier" : "a warp-wide barrier or exchange",
+            path->lanes, warp->live & ~path->lanes);
     const hk_barrier *barrier = &warp->block->barriers[warp->barrier];
-    return hk_warp_fault(warp, op, lane,
-                         "barrier %d can never complete: %u of the %u warps that it needs have "
-                         "arrived, and no other can",
-                         warp->barrier, barrier->warps,
-                         barrier->expected ? barrier->expected : warp->block->live_warps);
+    return hk_warp_report(warp, &found, other,
+                          "barrier %d can never complete: %u of the %u warps that it needs have "
+                          "arrived, and no other can",
+                          warp->barrier, barrier->warps,
+                          barrier->expected ? barrier->expected : warp->block->live_warps);
 }
 
 /* When no warp can run, those that have exited count as arrived at a barrier with a count too. */

@@ -26,7 +26,7 @@ bool hk_read_string(hk_thread thread, uint64_t address, size_t limit, hk_text *t
         const hk_place place = {HK_PTX_GENERIC, address + i};
         const char *byte = hk_find_bytes(thread.warp, thread.op, thread.lane, place, 1);
         if (!byte)
-            return hk_warp_fault(thread.warp, thread.op, thread.lane,
+            return hk_warp_fault(thread.warp, thread.op, thread.lane, HK_FAULT_OUT_OF_BOUNDS,
                                  "out-of-bounds read at byte %zu of the string at 0x%" PRIx64
                                  ", which was to be printed",
                                  i, address);
@@ -45,7 +45,7 @@ static uint64_t take_argument(formatter *self, uint32_t size) {
     if (bytes)
         memcpy(&value, bytes, size);
     else if (!self->faulted)
-        self->faulted = !hk_warp_fault(thread.warp, thread.op, thread.lane,
+        self->faulted = !hk_warp_fault(thread.warp, thread.op, thread.lane, HK_FAULT_OTHER,
                                        "printf's format needs more arguments than it was given");
     self->arguments = place.address + size;
     self->count++;

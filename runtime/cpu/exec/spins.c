@@ -9,7 +9,7 @@ bool hk_note_grid_sync(hk_warp *warp, const hk_op *op, uint32_t lane, bool arriv
     warp->block->grid_syncs += arrives;
     return warp->block->grid_syncs <= atomic_load(&hk_grid_of(warp)->fewest_grid_syncs) ||
            hk_warp_fault(
-               warp, op, lane,
+               warp, op, lane, HK_FAULT_BARRIER,
                "grid.sync() can never complete: another block has ended without reaching it");
 }
 
@@ -39,7 +39,7 @@ bool hk_note_mbarrier_wait(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     for (uint32_t i = 0; i < block->warp_count; i++) block->warps[i].stalled = 0;
     block->stall_start = now;
     return block->stalls++ < HOPELESS_STALLS ||
-           hk_warp_fault(warp, op, hk_first_lane(lanes),
+           hk_warp_fault(warp, op, hk_first_lane(lanes), HK_FAULT_BARRIER,
                          "an mbarrier can never complete: all the block's threads have waited for "
                          "%g seconds, and none has arrived",
                          HOPELESS_STALLS * STALL_SECONDS);

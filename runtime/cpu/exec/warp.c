@@ -140,7 +140,7 @@ static bool take_switch(hk_warp *warp, hk_path *path, const hk_op *op) {
         uint32_t chosen = cases[hk_first_lane(left)];
         uint32_t lanes = 0;
         if (chosen >= op->mode)
-            return hk_warp_fault(warp, op, hk_first_lane(left),
+            return hk_warp_fault(warp, op, hk_first_lane(left), HK_FAULT_OTHER,
                                  "a jump to case %u of a table of %u", chosen, op->mode);
         HK_EACH_LANE(lane, left) lanes |= (uint32_t)(cases[lane] == chosen) << lane;
         left &= ~lanes;
@@ -175,7 +175,7 @@ static bool change_course(hk_warp *warp, hk_path *path, const hk_op *op) {
     case HK_OP_WHOLE_WARP:
         path->waiting = true;
         return warp->live == HK_ALL_LANES ||
-               hk_warp_fault(warp, op, hk_first_lane(path->lanes),
+               hk_warp_fault(warp, op, hk_first_lane(path->lanes), HK_FAULT_BARRIER,
                              "a matrix instruction needs all 32 threads of a warp, and %d are left",
                              __builtin_popcount(warp->live));
     default: return hk_wait_to_meet(warp, path, op);
