@@ -4,6 +4,7 @@
 #define HK_CPU_EXECUTOR_H
 
 #include <hotkiln/status.h>
+#include <stdatomic.h>
 
 enum {
     HK_CPU_SM = 80,
@@ -20,6 +21,13 @@ typedef struct hk_cpu_range {
     uint64_t address;
     uint64_t size;
 } hk_cpu_range;
+
+/* What has been written of an allocation, for kernels that find hazards. Start from {0}. */
+typedef struct hk_cpu_history {
+    atomic_bool all_written; /* or it may be: other kernels have touched it, or the host can */
+    _Atomic(uint64_t) copied_begin, copied_end; /* addresses around all copies and fills */
+    _Atomic(uint8_t *) written; /* bit for bit, by such kernels; NULL, or the owner's to free */
+} hk_cpu_history;
 
 typedef struct hk_cpu_variable {
     const char *symbol;
@@ -45,13 +53,16 @@ typedef struct hk_cpu_launch {
     const void *parameters;     /* the parameter block */
     const hk_cpu_range *memory; /* all global memory, variables included: sorted, disjoint */
     size_t memory_count;
+    hk_cpu_history *const *histories; /* of each range; NULL if all count as written */
     uint32_t multiprocessors;
     uint32_t threads; /* host threads to use at most, the caller's included */
     uint64_t seed;    /* varies the order of warps and blocks */
 } hk_cpu_launch;
 
-/* Parses, links and decodes NUL-terminated PTX texts. HK_ERROR_COMPILE names what is refused. */
-hk_status hk_cpu_code_load(const char *const *texts, size_t count, hk_cpu_code **code);
+/* Parses, links and decodes NUL-terminated PTX texts. HK_ERROR_COMPILE names what is refused.
+ * Code that finds hazards also faults on races, uninitialised memory and divergent barriers. */
+hk_status hk_cpu_code_load(const char *const *texts, size_t count, bool finds_hazards,
+                           hk_cpu_code **code);
 void hk_cpu_code_free(hk_cpu_code *code);
 
 const hk_cpu_variable *hk_cpu_code_variables(const hk_cpu_code *code, size_t *count);

@@ -46,6 +46,7 @@ hk_cpu_block *hk_cpu_block_add(const hk_cpu_block *description) {
     if (!block) return NULL;
     *block = *description;
     block->references = 1;
+    block->history.all_written = block->kind != HK_CPU_BLOCK_DEVICE;
     size_t place = count_up_to(block->range.address);
     move_tail(place + 1, place);
     table[place] = block;
@@ -78,6 +79,13 @@ void hk_cpu_block_deliver(hk_cpu_block *block) {
     if (block->state == HK_CPU_BLOCK_PROMISED) block->state = HK_CPU_BLOCK_USABLE;
 }
 
+void hk_cpu_block_note_write(hk_cpu_block *block, cu_address address, uint64_t size) {
+    if (!block) return;
+    hk_cpu_history *history = &block->history;
+    if (!history->copied_end || address < history->copied_begin) history->copied_begin = address;
+    if (address + size > history->copied_end) history->copied_end = address + size;
+}
+
 void hk_cpu_block_retire(hk_cpu_block *block) {
     size_t after = count_up_to(block->range.address);
     move_tail(after - 1, after);
@@ -102,6 +110,7 @@ hk_cpu_block *hk_cpu_block_retain(hk_cpu_block *block) {
 void hk_cpu_block_release(hk_cpu_block *block) {
     if (!block || --block->references > 0) return;
     block->release_owner(block->owner);
+    free(block->history.written);
     free(block);
 }
 
@@ -113,14 +122,17 @@ hk_cpu_block *hk_cpu_block_find(cu_address address) {
 }
 
 hk_status hk_cpu_view_open(const cu_context *context, hk_cpu_view *view) {
-    hk_cpu_range *ranges = malloc((table_count + 1) * (sizeof *ranges + sizeof(hk_cpu_block *)));
+    hk_cpu_range *ranges = malloc(
+        (table_count + 1) * (sizeof *ranges + sizeof(hk_cpu_block *) + sizeof(hk_cpu_history *)));
     if (!ranges) return hk_fail_host_memory();
     *view = (hk_cpu_view){.ranges = ranges, .blocks = (hk_cpu_block **)(ranges + table_count)};
+    view->histories = (hk_cpu_history **)(view->blocks + table_count);
     for (size_t i = 0; i < table_count; i++) {
         hk_cpu_block *block = table[i];
         if (block->state != HK_CPU_BLOCK_USABLE) continue;
         if (block->context != context && !hk_cpu_is_host_kind(block->kind)) continue;
         view->ranges[view->count] = block->range;
+        view->histories[view->count] = &block->history;
         view->blocks[view->count++] = hk_cpu_block_retain(block);
     }
     return HK_OK;

@@ -28,12 +28,14 @@ typedef struct hk_cpu_block {
     cu_pool *pool; /* or NULL */
     void *owner;   /* what holds the bytes */
     void (*release_owner)(void *owner);
+    hk_cpu_history history;
 } hk_cpu_block;
 
 /* What one launch may touch. */
 typedef struct hk_cpu_view {
     hk_cpu_range *ranges;
     hk_cpu_block **blocks;
+    hk_cpu_history **histories;
     size_t count;
 } hk_cpu_view;
 
@@ -58,6 +60,9 @@ hk_cpu_block *hk_cpu_block_allocate(cu_context *context, hk_cpu_block_kind kind,
 
 /* Poisons a promised block and makes it usable. Lets go of the lock meanwhile. */
 void hk_cpu_block_deliver(hk_cpu_block *block);
+
+/* For a copy or a fill. Takes NULL. */
+void hk_cpu_block_note_write(hk_cpu_block *block, cu_address address, uint64_t size);
 
 /* Takes the block out of the table. */
 void hk_cpu_block_retire(hk_cpu_block *block);

@@ -157,6 +157,7 @@ static hk_status run_launch(hk_cpu_work *work) {
     if (status != HK_OK) return status;
     self->launch.memory = view.ranges;
     self->launch.memory_count = view.count;
+    self->launch.histories = view.histories;
     hk_cpu_unlock();
     status = hk_cpu_kernel_run(self->function->kernel, &self->launch);
     hk_cpu_lock();

@@ -59,7 +59,7 @@ static bool is_machine_code(const char *image) {
     return hk_starts_with(image, "\177ELF") || hk_starts_with(image, "\x50\xED\x55\xBA");
 }
 
-static hk_status decode_linked(const char *first, hk_cpu_code **code) {
+static hk_status decode_linked(const char *first, bool finds_hazards, hk_cpu_code **code) {
     hk_status status = HK_OK;
     const char **texts = NULL;
     size_t count = 0;
@@ -69,17 +69,18 @@ static hk_status decode_linked(const char *first, hk_cpu_code **code) {
         texts[count++] = text;
     }
     HK_REQUIRE(count > 0, HK_ERROR_COMPILE, "there is nothing to link");
-    HK_TRY(hk_cpu_code_load(texts, count, code));
+    HK_TRY(hk_cpu_code_load(texts, count, finds_hazards, code));
 done:
     free((void *)texts);
     return status;
 }
 
-static cu_result decode(const char *image, const error_log *log, hk_cpu_code **code) {
+static cu_result decode(const char *image, bool finds_hazards, const error_log *log,
+                        hk_cpu_code **code) {
     if (is_machine_code(image)) return refuse(log, CU_ERROR_NO_BINARY_FOR_GPU, only_ptx);
     hk_status status = hk_starts_with(image, linked_heading)
-                           ? decode_linked(image + strlen(linked_heading), code)
-                           : hk_cpu_code_load(&image, 1, code);
+                           ? decode_linked(image + strlen(linked_heading), finds_hazards, code)
+                           : hk_cpu_code_load(&image, 1, finds_hazards, code);
     if (status == HK_OK) return CU_SUCCESS;
     bool no_memory = status == HK_ERROR_OUT_OF_MEMORY;
     return refuse(log, no_memory ? CU_ERROR_OUT_OF_MEMORY : CU_ERROR_INVALID_PTX, hk_last_error());
@@ -134,7 +135,9 @@ cu_result hk_cpu_cu_module_load(cu_module **module, const void *image, unsigned 
                           .references = 1,
                           .context = hk_cpu_current()};
     error_log log = find_log(option_count, options, values);
-    cu_result result = decode(image, &log, &loaded->code);
+    bool finds_hazards = false;
+    for (unsigned i = 0; i < option_count; i++) finds_hazards |= options[i] == HK_JIT_FIND_HAZARDS;
+    cu_result result = decode(image, finds_hazards, &log, &loaded->code);
     if (result != CU_SUCCESS) {
         free(loaded);
         return result;
@@ -234,7 +237,7 @@ cu_result hk_cpu_cu_link_complete(cu_linker *linker, void **image, size_t *size)
     if (!linker) return CU_ERROR_INVALID_HANDLE;
     if (linker->image.failed) return CU_ERROR_OUT_OF_MEMORY;
     hk_cpu_code *code = NULL;
-    cu_result result = decode(linker->image.data, &linker->log, &code);
+    cu_result result = decode(linker->image.data, false, &linker->log, &code);
     if (result != CU_SUCCESS) return result;
     hk_cpu_code_free(code);
     *image = linker->image.data;

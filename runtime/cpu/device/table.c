@@ -155,8 +155,8 @@ cu_result hk_cpu_cu_context_set(cu_context *context) {
 }
 
 #define MEMBER(member, symbol, required, parameters) .member = hk_cpu_cu_##member,
-static const hk_driver table = {.explain_failure = hk_cpu_explain_failure,
-                                HK_DRIVER_FUNCTIONS(MEMBER)};
+static const hk_driver table = {
+    .explain_failure = hk_cpu_explain_failure, .finds_hazards = true, HK_DRIVER_FUNCTIONS(MEMBER)};
 
 hk_status hk_cpu_driver(const hk_driver **driver) {
     static bool ready;

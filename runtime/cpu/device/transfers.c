@@ -35,6 +35,7 @@ static hk_status run_transfer(hk_cpu_work *work) {
     hk_status status = HK_OK;
     HK_TRY(check_usable(self->target_block));
     HK_TRY(check_usable(self->source_block));
+    hk_cpu_block_note_write(self->target_block, self->target, self->size);
     hk_cpu_unlock();
     if (self->source)
         memmove(hk_cpu_pointer(self->target), hk_cpu_pointer(self->source), self->size);

@@ -8,10 +8,6 @@ enum { NEAR_BYTES = 1 << 20 }; /* a stray address this close to an allocation is
 
 enum { PREFETCH_BYTES = 32 << 10 };
 
-HK_INLINE bool holds(hk_cpu_range range, uint64_t address, uint64_t size) {
-    return size <= range.size && address - range.address <= range.size - size;
-}
-
 /* How many allocations start at or below the address. */
 static size_t allocations_up_to(const hk_cpu_launch *launch, uint64_t address) {
     size_t low = 0;
@@ -31,25 +27,18 @@ HK_INLINE hk_cpu_range *hint_for(const hk_warp *warp, const hk_op *op) {
 
 static bool is_global(hk_warp *warp, const hk_op *op, uint64_t address, uint32_t size) {
     hk_cpu_range *hint = hint_for(warp, op);
-    if (holds(*hint, address, size)) return true;
+    if (hk_range_holds(*hint, address, size)) return true;
     const hk_grid *grid = hk_grid_of(warp);
     const size_t below = allocations_up_to(grid->launch, address);
-    if (below && holds(grid->launch->memory[below - 1], address, size)) {
+    if (below && hk_range_holds(grid->launch->memory[below - 1], address, size)) {
         *hint = grid->launch->memory[below - 1];
+        if (grid->launch->histories && !warp->watch)
+            atomic_store_explicit(&grid->launch->histories[below - 1]->all_written, true,
+                                  memory_order_relaxed);
         return true;
     }
     const hk_cpu_range workspace = {(uintptr_t)grid->workspace, sizeof grid->workspace};
-    return holds(workspace, address, size) || hk_heap_holds(address, size);
-}
-
-/* The valid offsets of a space other than global memory. */
-HK_INLINE hk_cpu_range extent_of(const hk_warp *warp, hk_ptx_space space) {
-    const hk_grid *grid = hk_grid_of(warp);
-    const hk_frame *frame = &warp->path->frame;
-    if (space == HK_PTX_SHARED)
-        return (hk_cpu_range){grid->shared_begin, grid->shared_end - grid->shared_begin};
-    if (space == HK_PTX_PARAM) return (hk_cpu_range){0, grid->kernel->info.parameter_bytes};
-    return (hk_cpu_range){0, frame->local + frame->function->local_bytes};
+    return hk_range_holds(workspace, address, size) || hk_heap_touch(address, size, warp->watch);
 }
 
 HK_INLINE char *origin_of(const hk_warp *warp, hk_ptx_space space, uint32_t lane) {
@@ -62,7 +51,7 @@ char *hk_find_bytes(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place plac
     place = hk_without_window(place);
     if (hk_space_is_wide(place.space))
         return is_global(warp, op, place.address, size) ? hk_host_pointer(place.address) : NULL;
-    if (!holds(extent_of(warp, place.space), place.address, size)) return NULL;
+    if (!hk_range_holds(hk_extent_of(warp, place.space), place.address, size)) return NULL;
     return origin_of(warp, place.space, lane) + place.address;
 }
 
@@ -101,7 +90,7 @@ static void describe(const hk_warp *warp, hk_place place, hk_text *text) {
     static const char *const names[] = {[HK_PTX_SHARED] = "the block's shared memory",
                                         [HK_PTX_LOCAL] = "the thread's local memory",
                                         [HK_PTX_PARAM] = "the kernel's parameters"};
-    const hk_cpu_range extent = extent_of(warp, place.space);
+    const hk_cpu_range extent = hk_extent_of(warp, place.space);
     const uint64_t start = place.space == HK_PTX_SHARED ? HK_RESERVED_SHARED : 0;
     hk_text_appendf(text, "at offset %d in the %" PRIu64 " bytes of %s",
                     (int32_t)(place.address - start), extent.address + extent.size - start,
@@ -111,7 +100,8 @@ static void describe(const hk_warp *warp, hk_place place, hk_text *text) {
 static bool permits(const hk_warp *warp, hk_place place, hk_access access) {
     if (access == HK_READ || place.space == HK_PTX_SHARED) return true;
     if (place.space == HK_PTX_LOCAL) return access == HK_WRITE;
-    return place.space == HK_PTX_GLOBAL && !holds(warp->code->constant_memory, place.address, 1);
+    return place.space == HK_PTX_GLOBAL &&
+           !hk_range_holds(warp->code->constant_memory, place.address, 1);
 }
 
 static void report_access(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place place,
@@ -146,7 +136,7 @@ char *hk_access_bytes(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place pl
 }
 
 HK_INLINE bool may_use(const hk_warp *warp, hk_cpu_range allocation, hk_access access) {
-    return access == HK_READ || !holds(warp->code->constant_memory, allocation.address, 1);
+    return access == HK_READ || !hk_range_holds(warp->code->constant_memory, allocation.address, 1);
 }
 
 /* These two check a full warp at once. They give false if any lane needs a closer look. A lane is
@@ -171,7 +161,7 @@ HK_INLINE bool locate_in_allocation(hk_warp *warp, const hk_op *op, const hk_lan
 
 HK_INLINE bool locate_in_window(hk_warp *warp, const hk_lanes *addresses, hk_place base,
                                 uint32_t size, char *pointers[HK_WARP]) {
-    const hk_cpu_range range = extent_of(warp, base.space);
+    const hk_cpu_range range = hk_extent_of(warp, base.space);
     if (range.size < size) return false;
     const uint64_t origin = (uintptr_t)origin_of(warp, base.space, 0);
     const uint32_t stride = base.space == HK_PTX_LOCAL ? (uint32_t)warp->local_stride : 0;
@@ -220,7 +210,7 @@ HK_INLINE char *locate_run(const hk_warp *warp, const hk_op *op, uint64_t size, 
     const uint64_t first = addresses[0] + op->offset;
     const hk_cpu_range range = *hint_for(warp, op);
     if (addresses[1] - addresses[0] != size || first % size ||
-        !holds(range, first, size * HK_WARP) || !may_use(warp, range, access))
+        !hk_range_holds(range, first, size * HK_WARP) || !may_use(warp, range, access))
         return NULL;
     uint64_t strays = 0;
     for (uint64_t lane = 0; lane < HK_WARP; lane++)

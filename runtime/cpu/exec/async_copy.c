@@ -1,6 +1,7 @@
 /* cp.async. A GPU may land a copy at any time between its start and the wait for it, so here its
  * target holds poison for all that time. */
 #include "cpu/exec/decoder.h"
+#include "cpu/hazards/hazards.h"
 
 enum { LONGEST_COPY = 16, MOST_PENDING = 4096 /* of a warp; then all land early */ };
 enum { TARGET, SOURCE, SOURCE_BYTES };
@@ -22,7 +23,8 @@ HK_INLINE void move(char *to, const char *from, uint32_t size) {
         for (uint32_t at = 0; at < size; at += 4) memcpy(to + at, from + at, 4);
 }
 
-static void land(copy *pending, uint32_t lanes) {
+static void land(hk_warp *warp, copy *pending, uint32_t lanes) {
+    if (warp->watch) hk_watch_landing(warp, lanes, pending->targets, pending->size);
     HK_EACH_LANE(lane, lanes) move(pending->targets[lane], pending->bytes[lane], pending->size);
     pending->lanes &= ~lanes;
 }
@@ -35,7 +37,7 @@ static void land_older(hk_warp *warp, uint32_t lanes, uint32_t spared) {
         HK_EACH_LANE(lane, pending->lanes & lanes) {
             due |= (uint32_t)(warp->copy_groups[lane] - pending->groups[lane] >= spared) << lane;
         }
-        land(pending, due);
+        land(warp, pending, due);
         if (!pending->lanes) continue;
         if (pending != &warp->copies[kept]) warp->copies[kept] = *pending;
         kept++;

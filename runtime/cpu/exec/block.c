@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cpu/exec/machine.h"
+#include "cpu/hazards/hazards.h"
 
 /* A block that runs this long may be waiting for another, even through plain loads. */
 enum { SUSPICIOUS_TURNS = 64 };
@@ -39,10 +40,15 @@ hk_block *hk_block_new(hk_worker *worker) {
         warp->banks[HK_SLOT_CONSTANT | HK_SLOT_WIDE] = warp->code->constants;
     }
     number_threads(block);
+    if (grid->kernel->code->finds_hazards && !hk_watch_new(block)) {
+        hk_block_free(block);
+        return NULL;
+    }
     return block;
 }
 
 void hk_block_free(hk_block *block) {
+    if (block->watch) hk_watch_free(block);
     for (uint32_t i = 0; i < block->warp_count; i++) {
         free(block->warps[i].stacks[0]);
         free(block->warps[i].stacks[1]);
@@ -71,6 +77,7 @@ bool hk_block_start(hk_block *block, uint64_t number) {
     memset(block->barriers, 0, sizeof block->barriers);
     memset(block->shared + grid->shared_begin, HK_CPU_POISON_BYTE,
            grid->shared_end - grid->shared_begin);
+    if (block->watch) hk_watch_start(block);
     for (uint32_t i = 0; i < block->warp_count; i++) {
         hk_warp *warp = &block->warps[i];
         const uint32_t threads = HK_MIN(grid->block_threads - i * HK_WARP, HK_WARP);
@@ -105,6 +112,7 @@ hk_progress hk_block_run(hk_block *block) {
         bool ran = false;
         bool out_of_turn = false;
         if (!run_round(block, &ran, &out_of_turn)) return HK_STOPPED;
+        if (block->watch && (out_of_turn || !ran) && !hk_watch_settle(block)) return HK_STOPPED;
         if (out_of_turn) return HK_UNFINISHED;
         if (!ran && !hk_block_unstick(block)) return HK_STOPPED;
     }

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "cpu/exec/machine.h"
+#include "cpu/hazards/hazards.h"
 
-/* Makes `rows` rows of at least `needed` bytes each, and keeps what they held. */
-static bool widen_rows(char **memory, size_t *stride, size_t needed, size_t rows) {
+bool hk_widen_rows(char **memory, size_t *stride, size_t needed, size_t rows) {
     if (*memory && needed <= *stride) return true;
     size_t wider = hk_round_up(HK_MAX(needed, 2 * *stride) + 1, HK_CACHE_LINE);
     char *moved = aligned_alloc(HK_CACHE_LINE, wider * rows);
@@ -35,16 +35,17 @@ bool hk_frame_open(hk_warp *warp, const hk_frame *frame, uint32_t lanes) {
         size_t top = (size_t)frame->registers[wide] + function->register_bytes[wide];
         /* With room for all of an hk_lanes at the last narrow register. */
         if (top > INT32_MAX ||
-            !widen_rows(&warp->stacks[wide], &warp->stack_bytes[wide], top + HK_NARROW_BYTES, 1))
+            !hk_widen_rows(&warp->stacks[wide], &warp->stack_bytes[wide], top + HK_NARROW_BYTES, 1))
             return hk_warp_out_of_memory(warp);
         uint32_t first = wide ? 0 : HK_NARROW_BYTES; /* past the way back */
         poison_registers(warp->stacks[wide] + frame->registers[wide] + first,
                          function->unset_bytes[wide], wide ? 8 : 4, lanes);
     }
     if (!function->local_bytes && !frame->depth) return true;
-    if (!widen_rows(&warp->local, &warp->local_stride, frame->local + function->local_bytes,
-                    HK_WARP))
+    if (!hk_widen_rows(&warp->local, &warp->local_stride, frame->local + function->local_bytes,
+                       HK_WARP))
         return hk_warp_out_of_memory(warp);
+    if (warp->watch && !hk_watch_frame(warp, frame, lanes)) return false;
     HK_EACH_LANE(lane, function->local_bytes > function->local_start ? lanes : 0) {
         memset(lane_frame(warp, frame, lane) + function->local_start, HK_CPU_POISON_BYTE,
                function->local_bytes - function->local_start);
@@ -52,12 +53,15 @@ bool hk_frame_open(hk_warp *warp, const hk_frame *frame, uint32_t lanes) {
     return true;
 }
 
-static void copy_variable(const hk_warp *warp, uint32_t lanes, const hk_frame *to_frame,
-                          hk_cpu_range to, const hk_frame *from_frame, hk_cpu_range from) {
+static void copy_variable(hk_warp *warp, uint32_t lanes, const hk_frame *to_frame, hk_cpu_range to,
+                          const hk_frame *from_frame, hk_cpu_range from) {
     HK_EACH_LANE(lane, lanes) {
         memcpy(lane_frame(warp, to_frame, lane) + to.address,
                lane_frame(warp, from_frame, lane) + from.address, HK_MIN(to.size, from.size));
     }
+    if (warp->watch)
+        hk_watch_argument(warp, lanes, to_frame->local + to.address,
+                          from_frame->local + from.address, HK_MIN(to.size, from.size));
 }
 
 static bool enter(hk_warp *warp, hk_path *path, const hk_op *op, const hk_function *callee,

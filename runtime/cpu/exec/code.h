@@ -104,12 +104,57 @@ struct hk_op {
     };
 };
 
+static inline uint32_t hk_op_targets(const hk_op *op, const uint32_t **targets) {
+    *targets = op->kind == HK_OP_SWITCH ? op->targets : &op->target;
+    if (op->kind == HK_OP_SWITCH) return op->mode;
+    return op->kind == HK_OP_JUMP || op->kind == HK_OP_BRANCH;
+}
+
+static inline bool hk_op_falls_through(const hk_op *op) {
+    return op->kind != HK_OP_JUMP && op->kind != HK_OP_SWITCH && op->kind != HK_OP_RETURN &&
+           op->kind != HK_OP_EXIT;
+}
+
+typedef enum hk_role_kind {
+    HK_ROLE_NONE,
+    HK_ROLE_LOAD,
+    HK_ROLE_STORE,
+    HK_ROLE_ATOMIC,
+    HK_ROLE_MBARRIER,
+    HK_ROLE_COPY,       /* cp.async */
+    HK_ROLE_TILES,      /* ldmatrix */
+    HK_ROLE_FRAGMENT,   /* a wmma load or store */
+    HK_ROLE_WHOLE_WARP, /* any other matrix instruction */
+    HK_ROLE_FENCE,
+    HK_ROLE_EXIT
+} hk_role_kind;
+
+typedef enum hk_strength { HK_PLAIN, HK_VOLATILE, HK_INDIVISIBLE } hk_strength;
+
+/* What an op means for hazards. It is all zero in code that does not find them. */
+typedef struct hk_role {
+    uint8_t kind;
+    uint8_t size; /* of an element in memory */
+    uint8_t strength;
+    bool releases : 1;
+    bool swaps : 1;             /* a compare-and-swap, or the read before it */
+    bool overwrites : 1;        /* an exchange */
+    bool moves : 1;             /* it computes nothing */
+    bool is_number : 1;         /* a load of one float, so of no padding */
+    bool is_argument : 1;       /* of a call */
+    bool is_aligned : 1;        /* a barrier that all threads must reach in one place */
+    bool has_own_line : 1;      /* the compiler has not merged it from several */
+    bool has_joined_input : 1;  /* an access to which different ways give different operands */
+    bool has_carried_input : 1; /* and other ops read those too, as a loop does its sum */
+} hk_role;
+
 /* The user's line behind an op. */
 typedef struct hk_site {
     const char *file; /* NULL if the PTX does not say */
     uint32_t line;
     uint32_t ptx_line;
     const hk_source_line *source; /* from the innermost inlined function out to that line */
+    hk_role role;
 } hk_site;
 
 struct hk_function {
@@ -151,6 +196,7 @@ struct hk_cpu_code {
     char *variable_memory;
     hk_cpu_range constant_memory;
     bool uses_reserved_shared;
+    bool finds_hazards;
     hk_lane_loop *blend[2]; /* d = c ? a : b, narrow and wide */
     hk_arena arena;
 };

@@ -36,7 +36,7 @@ void hk_needs_target(hk_decoder *decoder, uint32_t target) {
                   decoder->unit->module->target);
 }
 
-static int index_among(const char *words, const char *word) {
+int hk_word_index(const char *words, const char *word) {
     const size_t length = strlen(word);
     for (int index = 0; *words; index++) {
         const size_t candidate = strcspn(words, " ");
@@ -53,7 +53,7 @@ static const char *untaken(const hk_decoder *decoder, uint32_t index) {
 
 int hk_take_any(hk_decoder *decoder, const char *words) {
     for (uint32_t i = 0; i < decoder->statement->modifier_count; i++) {
-        const int found = untaken(decoder, i) ? index_among(words, untaken(decoder, i)) : -1;
+        const int found = untaken(decoder, i) ? hk_word_index(words, untaken(decoder, i)) : -1;
         if (found < 0) continue;
         decoder->modifiers_taken |= 1U << i;
         return found;

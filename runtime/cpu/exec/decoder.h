@@ -71,6 +71,7 @@ struct hk_decoder {
     uint32_t modifiers_taken;
     uint32_t operands_taken;
     uint32_t first_op;
+    uint32_t after_access; /* the number of the op after the last that touches memory */
 
     /* Stand-ins, after a failure: */
     hk_op spare_op;
@@ -82,6 +83,9 @@ void hk_refuse(hk_decoder *decoder, const char *format, ...) HK_PRINTF(2);
 void hk_decoder_check(hk_decoder *decoder, hk_status status);
 void *hk_decoder_alloc(hk_decoder *decoder, size_t count, size_t size); /* NULL on failure */
 void hk_needs_target(hk_decoder *decoder, uint32_t target);
+
+/* A word's place among space-separated words, or -1. */
+int hk_word_index(const char *words, const char *word);
 
 /* These take the first modifier that is among the space-separated words. If there is none, hk_take
  * gives false, hk_take_any gives -1 instead of the word's index, and hk_take_one refuses. */

@@ -1,5 +1,6 @@
 /* Moving matrices between memory and registers: ldmatrix, movmatrix and wmma. */
 #include "cpu/exec/matrix.h"
+#include "cpu/hazards/hazards.h"
 
 enum { ROW_BYTES = 16 };
 
@@ -109,13 +110,15 @@ static bool transfer_lane(hk_warp *warp, const hk_op *op, uint32_t lane, uint64_
     const uint32_t register_bytes = layout->bits == 64 ? 8 : 4;
     const uint32_t piece = layout->rows_are_contiguous ? register_bytes : layout->bits / 8;
     for (uint32_t i = 0; i < (loads ? op->outputs : op->inputs - 2U); i++) {
-        char *held =
-            (char *)hk_register(warp, op->slots[loads ? i : i + 2]) + (size_t)lane * register_bytes;
+        const hk_slot slot = op->slots[loads ? i : i + 2];
+        char *held = (char *)hk_register(warp, slot) + (size_t)lane * register_bytes;
         hk_place place = {op->space,
                           start + element_index(layout, i, lane, stride) * layout->bits / 8};
         for (uint32_t at = 0; at < register_bytes; at += piece, place.address += stride * piece) {
             char *bytes = hk_access_bytes(warp, op, lane, place, piece, loads ? HK_READ : HK_WRITE);
             if (!bytes) return false;
+            if (warp->watch && !hk_watch_piece(warp, op, lane, place, piece, slot, at))
+                return false;
             memcpy(loads ? held + at : bytes, loads ? bytes : held + at, piece);
         }
     }

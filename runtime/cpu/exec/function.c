@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cpu/exec/decoder.h"
+#include "cpu/hazards/hazards.h"
 
 enum { MOST_REGISTERS = 1 << 23 }; /* temporaries included, so that a slot's offset fits */
 enum { MOST_INLINED = 64 };        /* a longer chain loses the calls just inside the outermost */
@@ -109,6 +110,7 @@ static void decode_unguarded(hk_decoder *decoder) {
     else
         decoder->opcode->decode(decoder);
     refuse_leftovers(decoder);
+    if (decoder->code->finds_hazards) hk_give_roles(decoder);
 }
 
 /* A guard becomes a branch around the instruction, so no op needs a predicate. Until the labels are
@@ -161,10 +163,12 @@ hk_status hk_decode_function(hk_linker *linker, const hk_symbol *function) {
         HK_TRY(decoder.status);
     }
     first_ops[source->statement_count] = code->op_count;
+    if (code->finds_hazards && source->is_kernel) decoder.site.role.kind = HK_ROLE_EXIT;
     hk_emit(&decoder, source->is_kernel ? HK_OP_EXIT : HK_OP_RETURN, 0, 0);
     HK_TRY(decoder.status);
     decoder.function->end = code->op_count;
     resolve_labels(&decoder, first_ops);
+    if (code->finds_hazards) HK_TRY(hk_trace_operands(&decoder));
     HK_TRY(hk_allocate_registers(code->ops, decoder.function, decoder.register_count));
 done:
     free(first_ops);

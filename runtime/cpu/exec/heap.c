@@ -10,6 +10,7 @@ static struct {
     char *memory;
     hk_cpu_range *blocks; /* sorted, each with a gap after it */
     size_t count, capacity;
+    uint8_t *written; /* from the first allocation by a watched kernel */
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Where a block could start if it came before the block with this index. */
@@ -50,9 +51,19 @@ static hk_cpu_range *block_at(uint64_t address) {
     return bsearch(&address, heap.blocks, heap.count, sizeof *heap.blocks, compare_with_block);
 }
 
-uint64_t hk_heap_allocate(uint64_t size) {
+static void set_written(uint64_t address, uint64_t size, bool written) {
+    if (!written && !heap.written) {
+        heap.written = malloc(HEAP_BYTES);
+        if (heap.written) memset(heap.written, UINT8_MAX, HEAP_BYTES);
+    }
+    if (heap.written)
+        memset(heap.written + (address - (uintptr_t)heap.memory), written ? UINT8_MAX : 0, size);
+}
+
+uint64_t hk_heap_allocate(uint64_t size, bool watched) {
     pthread_mutex_lock(&heap.lock);
     uint64_t address = size < HEAP_BYTES ? insert_block(size) : 0;
+    if (address) set_written(address, size, !watched);
     pthread_mutex_unlock(&heap.lock);
     return address;
 }
@@ -67,10 +78,19 @@ bool hk_heap_free(uint64_t address) {
     return found;
 }
 
-bool hk_heap_holds(uint64_t address, uint64_t size) {
+bool hk_heap_touch(uint64_t address, uint64_t size, bool watched) {
     pthread_mutex_lock(&heap.lock);
     const hk_cpu_range *block = block_at(address);
     const bool held = block && address + size <= block->address + block->size;
+    if (held && !watched) set_written(address, size, true);
     pthread_mutex_unlock(&heap.lock);
     return held;
+}
+
+uint8_t *hk_heap_shadow(uint64_t address, hk_cpu_range *range) {
+    pthread_mutex_lock(&heap.lock);
+    *range = (hk_cpu_range){(uintptr_t)heap.memory, heap.memory ? HEAP_BYTES : 0};
+    uint8_t *written = hk_range_holds(*range, address, 1) ? heap.written : NULL;
+    pthread_mutex_unlock(&heap.lock);
+    return written;
 }

@@ -58,6 +58,14 @@ typedef struct hk_lane_op {
          lane##_left && ((lane) = hk_first_lane(lane##_left), true);                               \
          lane##_left &= lane##_left - 1)
 
+/* The statement sees `lane`. A full warp gets a loop that can vectorise. */
+#define HK_FOR_LANES(lanes, statement)                                                             \
+    if ((lanes) == HK_ALL_LANES) {                                                                 \
+        HK_UNROLL(8) for (uint32_t lane = 0; lane < HK_WARP; lane++) { statement; }                \
+    } else {                                                                                       \
+        HK_EACH_LANE(lane, lanes) { statement; }                                                   \
+    }
+
 #define HK_LANE_LOOP(name, D, A, B, C, expression)                                                 \
     void name(hk_lanes *to, const hk_lanes *as, const hk_lanes *bs, const hk_lanes *cs,            \
               HK_UNUSED uint32_t mode) {                                                           \

@@ -71,7 +71,8 @@ static bool fail(hk_warp *warp, const hk_op *op, uint32_t lanes) {
 
 static bool allocate(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     HK_EACH_LANE(lane, lanes) {
-        hk_output(warp, op, 0)->u64[lane] = hk_heap_allocate(hk_input(warp, op, 0)->u64[lane]);
+        hk_output(warp, op, 0)->u64[lane] =
+            hk_heap_allocate(hk_input(warp, op, 0)->u64[lane], warp->watch);
     }
     return true;
 }

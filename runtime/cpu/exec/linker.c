@@ -161,7 +161,8 @@ static void free_linker(hk_linker *linker) {
     hk_arena_free(&linker->arena);
 }
 
-static hk_status load(const char *const *texts, size_t count, hk_cpu_code **code) {
+static hk_status load(const char *const *texts, size_t count, bool finds_hazards,
+                      hk_cpu_code **code) {
     hk_status status = HK_OK;
     hk_linker linker = {.code = calloc(1, sizeof(hk_cpu_code)),
                         .unit_count = count + 1,
@@ -171,6 +172,7 @@ static hk_status load(const char *const *texts, size_t count, hk_cpu_code **code
     linker.units = hk_arena_alloc(&linker.arena, linker.unit_count, sizeof *linker.units);
     HK_REQUIRE_MEMORY(linker.code && linker.units);
     linker.code->variant = best_variant();
+    linker.code->finds_hazards = finds_hazards;
     hk_choose_blends(linker.code);
     linker.units[count].is_library = true;
     for (size_t i = 0; i <= count; i++)
@@ -190,11 +192,12 @@ done:
 }
 
 /* Decimal constants round to nearest, whatever mode the application is in. */
-hk_status hk_cpu_code_load(const char *const *texts, size_t count, hk_cpu_code **code) {
+hk_status hk_cpu_code_load(const char *const *texts, size_t count, bool finds_hazards,
+                           hk_cpu_code **code) {
     fenv_t host_environment;
     fegetenv(&host_environment);
     fesetenv(FE_DFL_ENV);
-    const hk_status status = load(texts, count, code);
+    const hk_status status = load(texts, count, finds_hazards, code);
     fesetenv(&host_environment);
     return status;
 }

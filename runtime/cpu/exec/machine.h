@@ -79,6 +79,7 @@ typedef struct hk_block {
     hk_barrier barriers[HK_BARRIERS];
     uint32_t warp_count, live_warps;
     hk_warp *warps;
+    struct hk_watch *watch; /* NULL unless the code finds hazards */
 } hk_block;
 
 struct hk_warp {
@@ -106,6 +107,9 @@ struct hk_warp {
     uint32_t thread_index[3][HK_WARP];
     uint32_t path_count;
     hk_path paths[HK_WARP];
+
+    struct hk_warp_watch *watch; /* likewise */
+    uint32_t doubtful_registers; /* that depend on uninitialised memory */
 };
 
 HK_INLINE hk_lanes *hk_register(const hk_warp *warp, hk_slot slot) {
@@ -141,6 +145,9 @@ void hk_fill_lanes(const hk_warp *warp, hk_slot slot, uint64_t value, uint32_t l
 uint32_t hk_true_lanes(const hk_lanes *predicate);
 
 /* calls.c */
+/* Makes `rows` rows of at least `needed` bytes each, and keeps what they held. The rest is poison.
+ */
+bool hk_widen_rows(char **memory, size_t *stride, size_t needed, size_t rows);
 bool hk_frame_open(hk_warp *warp, const hk_frame *frame, uint32_t lanes);
 bool hk_warp_call(hk_warp *warp, hk_path *path, const hk_op *op);
 void hk_warp_return(hk_warp *warp, hk_path *path);
@@ -177,6 +184,20 @@ typedef struct hk_place {
     hk_ptx_space space;
     uint64_t address;
 } hk_place;
+
+HK_INLINE bool hk_range_holds(hk_cpu_range range, uint64_t address, uint64_t size) {
+    return size <= range.size && address - range.address <= range.size - size;
+}
+
+/* The valid offsets of a space other than global memory. */
+HK_INLINE hk_cpu_range hk_extent_of(const hk_warp *warp, hk_ptx_space space) {
+    const hk_grid *grid = hk_grid_of(warp);
+    const hk_frame *frame = &warp->path->frame;
+    if (space == HK_PTX_SHARED)
+        return (hk_cpu_range){grid->shared_begin, grid->shared_end - grid->shared_begin};
+    if (space == HK_PTX_PARAM) return (hk_cpu_range){0, grid->kernel->info.parameter_bytes};
+    return (hk_cpu_range){0, frame->local + frame->function->local_bytes};
+}
 
 /* A generic address in the space that it points to. */
 static inline hk_place hk_without_window(hk_place place) {
@@ -245,9 +266,12 @@ bool hk_warp_out_of_memory(hk_warp *warp);
 /* async_copy.c: lands a lane's copies, committed or not. */
 void hk_land_all_copies(hk_warp *warp, uint32_t lanes);
 
-/* heap.c: what kernels get from malloc. */
-uint64_t hk_heap_allocate(uint64_t size); /* 0 if it is full */
+/* heap.c: what kernels get from malloc. What a kernel that is not `watched` for hazards allocates
+ * or touches counts as written. */
+uint64_t hk_heap_allocate(uint64_t size, bool watched); /* 0 if it is full */
 bool hk_heap_free(uint64_t address);
-bool hk_heap_holds(uint64_t address, uint64_t size);
+bool hk_heap_touch(uint64_t address, uint64_t size, bool watched); /* false outside its blocks */
+/* The written bits of the whole heap, or NULL if there are none for that address. */
+uint8_t *hk_heap_shadow(uint64_t address, hk_cpu_range *range);
 
 #endif

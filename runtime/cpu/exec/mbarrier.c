@@ -1,5 +1,6 @@
 /* Barriers that live in shared memory, which cuda::barrier and cuda::pipeline are made of. */
 #include "cpu/exec/decoder.h"
+#include "cpu/hazards/hazards.h"
 
 /* The word: arrivals pending, arrivals expected, and the phase on top. */
 enum { COUNT_BITS = 20, MOST_ARRIVALS = (1 << COUNT_BITS) - 1 };
@@ -34,12 +35,14 @@ static bool take_step(hk_warp *warp, const hk_op *op, uint32_t lane, uint64_t *w
         memset(word, HK_CPU_POISON_BYTE, sizeof *word);
     } else if (op->mode == TEST || op->mode == TEST_PARITY) {
         *result = hk_truth((*word ^ (op->mode == TEST ? operand : operand << 63)) & PHASE);
+        if (warp->watch && *result) hk_watch_mbarrier_pass(warp, lane, word);
     } else if (operand > (*word & MOST_ARRIVALS)) {
         return hk_warp_fault(warp, op, lane, HK_FAULT_BARRIER,
                              "more threads arrive at an mbarrier than it expects");
     } else {
         *result = *word;
         if (operand) *word = after_arrival(*word, operand, op->mode == DROP);
+        if (warp->watch) hk_watch_mbarrier_arrival(warp, lane, word, (*word ^ *result) & PHASE);
     }
     return true;
 }

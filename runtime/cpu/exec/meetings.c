@@ -1,6 +1,7 @@
 /* Where threads wait for each other: a warp's collectives and a block's barriers. As on sm_70 and
  * later, the threads that meet need not stand at the same instruction. */
 #include "cpu/exec/machine.h"
+#include "cpu/hazards/hazards.h"
 
 enum { MEMBERS, COLLECTIVE_INPUTS = 4 };
 enum { BARRIER_NUMBER, BARRIER_THREADS, BARRIER_PREDICATE };
@@ -15,7 +16,7 @@ static void deliver(const hk_warp *warp, const hk_op *op, const hk_meeting *meet
     hk_set_lanes(hk_output(warp, op, 1), &meeting->predicate, lanes);
 }
 
-static void hold(hk_meeting *meeting, const hk_op *op, uint32_t lanes,
+static void hold(hk_warp *warp, hk_meeting *meeting, const hk_op *op, uint32_t lanes,
                  const hk_lanes *const inputs[COLLECTIVE_INPUTS]) {
     meeting->lanes = lanes;
     meeting->members = inputs[MEMBERS];
@@ -23,6 +24,7 @@ static void hold(hk_meeting *meeting, const hk_op *op, uint32_t lanes,
     meeting->b = inputs[2];
     meeting->c = inputs[3];
     op->collective(meeting, op->mode);
+    if (warp->watch) hk_watch_meeting(warp, meeting);
 }
 
 /* The lanes whose member mask leaves them out. */
@@ -43,7 +45,7 @@ bool hk_meet_at_once(hk_warp *warp, const hk_op *op, uint32_t lanes) {
         if (inputs[MEMBERS]->u32[lane] & away) return false;
     }
     hk_meeting meeting;
-    hold(&meeting, op, lanes, inputs);
+    hold(warp, &meeting, op, lanes, inputs);
     deliver(warp, op, &meeting, lanes);
     return true;
 }
@@ -80,7 +82,7 @@ static void meet_across_paths(hk_warp *warp, const hk_op *model) {
     lanes = complete_groups(warp, &gathered[MEMBERS], lanes);
     if (!lanes) return;
     hk_meeting meeting;
-    hold(&meeting, model, lanes, inputs);
+    hold(warp, &meeting, model, lanes, inputs);
     for (hk_path *path = warp->paths; path < end; path++) {
         if (!(path->lanes & lanes)) continue;
         hk_warp_focus(warp, path);
@@ -108,6 +110,7 @@ static bool release_if_complete(hk_block *block, int number, uint32_t excused_wa
     hk_barrier *barrier = &block->barriers[number];
     uint32_t expected = barrier->expected ? barrier->expected : block->live_warps + excused_warps;
     if (!barrier->warps || barrier->warps + excused_warps < expected) return false;
+    if (block->watch) hk_watch_release(block, number);
     for (uint32_t i = 0; i < block->warp_count; i++)
         if (block->warps[i].barrier == number) pass_barrier(&block->warps[i], barrier);
     *barrier = (hk_barrier){0};
@@ -144,6 +147,7 @@ static bool arrive_if_gathered(hk_warp *warp) {
         barrier->threads += (uint32_t)__builtin_popcount(path->lanes);
         barrier->true_predicates += (uint32_t)__builtin_popcount(votes & path->lanes);
     }
+    if (warp->watch && !hk_watch_arrival(warp, (int)number)) return false;
     warp->barrier = (int)number;
     if (op->mode == HK_BARRIER_ARRIVE) pass_barrier(warp, barrier);
     release_if_complete(warp->block, (int)number, 0);

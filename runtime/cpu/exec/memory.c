@@ -4,13 +4,6 @@
 
 enum { MOST_ELEMENTS = 4 };
 
-#define FOR_LANES(lanes, statement)                                                                \
-    if ((lanes) == HK_ALL_LANES) {                                                                 \
-        HK_UNROLL(8) for (uint32_t lane = 0; lane < HK_WARP; lane++) { statement; }                \
-    } else {                                                                                       \
-        HK_EACH_LANE(lane, lanes) { statement; }                                                   \
-    }
-
 HK_INLINE bool moved_in_one_piece(const hk_warp *warp, const hk_op *op, uint32_t lanes,
                                   uint32_t size) {
     return size >= 4 && lanes == HK_ALL_LANES && op->outputs + op->inputs == 2 &&
@@ -26,8 +19,8 @@ HK_INLINE bool moved_in_one_piece(const hk_warp *warp, const hk_op *op, uint32_t
             return false;                                                                          \
         for (uint32_t i = 0; i < op->outputs; i++) {                                               \
             hk_lanes *to = hk_output(warp, op, i);                                                 \
-            FOR_LANES(lanes, to->member[lane] = (__typeof__(to->member[0]))__atomic_load_n(        \
-                                 (element *)from[lane] + i, __ATOMIC_RELAXED))                     \
+            HK_FOR_LANES(lanes, to->member[lane] = (__typeof__(to->member[0]))__atomic_load_n(     \
+                                    (element *)from[lane] + i, __ATOMIC_RELAXED))                  \
         }                                                                                          \
         return true;                                                                               \
     }
@@ -41,8 +34,8 @@ HK_INLINE bool moved_in_one_piece(const hk_warp *warp, const hk_op *op, uint32_t
         if (!hk_locate(warp, op, lanes, count * sizeof(element), HK_WRITE, to)) return false;      \
         for (uint32_t i = 0; i < count; i++) {                                                     \
             const hk_lanes *from = hk_input(warp, op, i + 1);                                      \
-            FOR_LANES(lanes, __atomic_store_n((element *)to[lane] + i,                             \
-                                              (element)from->member[lane], __ATOMIC_RELAXED))      \
+            HK_FOR_LANES(lanes, __atomic_store_n((element *)to[lane] + i,                          \
+                                                 (element)from->member[lane], __ATOMIC_RELAXED))   \
         }                                                                                          \
         return true;                                                                               \
     }

@@ -141,5 +141,6 @@ hk_op *hk_emit_access(hk_decoder *decoder, hk_action *action, hk_address address
     hk_op *op = hk_emit_action(decoder, action, slots, outputs, inputs);
     op->space = (uint8_t)address.space;
     op->offset = address.offset;
+    decoder->after_access = decoder->code->op_count;
     return op;
 }

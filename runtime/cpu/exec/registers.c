@@ -53,24 +53,13 @@ static void push(lists *all, uint32_t key, uint32_t value) {
     all->heads[key] = (uint32_t)all->count;
 }
 
-static uint32_t targets_of(const hk_op *op, const uint32_t **targets) {
-    *targets = op->kind == HK_OP_SWITCH ? op->targets : &op->target;
-    if (op->kind == HK_OP_SWITCH) return op->mode;
-    return op->kind == HK_OP_JUMP || op->kind == HK_OP_BRANCH;
-}
-
-static bool falls_through(const hk_op *op) {
-    return op->kind != HK_OP_JUMP && op->kind != HK_OP_SWITCH && op->kind != HK_OP_RETURN &&
-           op->kind != HK_OP_EXIT;
-}
-
 static void find_spans(allocator *self) {
     const uint32_t entry = self->function->entry;
     const uint32_t *targets = NULL;
     uint32_t *starts_span = self->span_of;
     for (uint32_t i = 0; i < self->op_count; i++) {
-        uint32_t count = targets_of(&self->ops[i], &targets);
-        if (count || !falls_through(&self->ops[i])) starts_span[i + 1] = true;
+        uint32_t count = hk_op_targets(&self->ops[i], &targets);
+        if (count || !hk_op_falls_through(&self->ops[i])) starts_span[i + 1] = true;
         while (count--) starts_span[targets[count] - entry] = true;
     }
     for (uint32_t i = 0, number = 0; i < self->op_count; i++) {
@@ -81,9 +70,9 @@ static void find_spans(allocator *self) {
     for (uint32_t i = 0; i < self->op_count; i++) {
         const uint32_t from = self->span_of[i];
         if (self->spans[from].last != i) continue;
-        for (uint32_t count = targets_of(&self->ops[i], &targets); count--;)
+        for (uint32_t count = hk_op_targets(&self->ops[i], &targets); count--;)
             push(&self->predecessors, self->span_of[targets[count] - entry], from);
-        if (falls_through(&self->ops[i])) push(&self->predecessors, from + 1, from);
+        if (hk_op_falls_through(&self->ops[i])) push(&self->predecessors, from + 1, from);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <fenv.h>
 
 #include "cpu/exec/machine.h"
+#include "cpu/hazards/hazards.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -187,7 +188,12 @@ static uint32_t taken_lanes(const hk_warp *warp, const hk_op *op, uint32_t lanes
     return lanes & (hk_true_lanes(hk_input(warp, op, 0)) ^ op->mode);
 }
 
-static bool run_path(hk_warp *warp, hk_path *path) {
+HK_INLINE bool needs_watching(const hk_warp *warp, const hk_op *op) {
+    return warp->doubtful_registers || warp->code->sites[op - warp->code->ops].role.kind;
+}
+
+/* Compiled twice, so that code that finds no hazards pays nothing for an op. */
+HK_INLINE bool run_ops(hk_warp *warp, hk_path *path, bool watched) {
     const hk_op *const ops = warp->code->ops;
     const hk_op *const join = join_ahead(warp, path);
     const uint32_t lanes = path->lanes;
@@ -197,6 +203,8 @@ static bool run_path(hk_warp *warp, hk_path *path) {
     hk_warp_focus(warp, path);
 
     for (const hk_op *op = ops + path->pc; op != join; op++) {
+        if (watched && needs_watching(warp, op) && !hk_watch_op(warp, op, lanes))
+            return hk_watch_hold(warp, path, op);
         if (__builtin_expect(op->kind == HK_OP_LANES && alone, true)) {
             const hk_slot *slots = op->slots;
             op->loop(hk_register(warp, slots[0]), hk_register(warp, slots[1]),
@@ -226,6 +234,14 @@ static bool run_path(hk_warp *warp, hk_path *path) {
     }
     path->pc = (uint32_t)(join - ops);
     return true;
+}
+
+__attribute__((noinline)) static bool run_watched_path(hk_warp *warp, hk_path *path) {
+    return run_ops(warp, path, true);
+}
+
+static bool run_path(hk_warp *warp, hk_path *path) {
+    return warp->watch ? run_watched_path(warp, path) : run_ops(warp, path, false);
 }
 
 /* Paths that parted only lately get one more turn, so that short detours end together. */

@@ -21,6 +21,7 @@ enum { OUT_WORDS = 1024, MOST_RANGES = 16 };
 #define POISON UINT32_MAX
 
 static _Alignas(16) uint32_t out[OUT_WORDS];
+static bool finds_hazards; /* in the code that is loaded next */
 
 static inline int by_address(const void *a, const void *b) {
     const hk_cpu_range *left = a, *right = b;
@@ -51,7 +52,7 @@ static inline hk_status run_code(const hk_cpu_code *code, hk_cpu_launch launch) 
 
 static inline hk_status run_texts(const char *const *texts, size_t count, hk_cpu_launch launch) {
     hk_cpu_code *code = NULL;
-    hk_status status = hk_cpu_code_load(texts, count, &code);
+    hk_status status = hk_cpu_code_load(texts, count, finds_hazards, &code);
     if (status == HK_OK) status = run_code(code, launch);
     hk_cpu_code_free(code);
     return status;

@@ -54,6 +54,32 @@ def test_a_fault_names_kernel_line_thread_and_block(kernels, line_of, name, inde
     assert_device_works(kernels)
 
 
+@pytest.mark.parametrize(
+    ("name", "index", "fields"),
+    [
+        ("global_store", 8, ("out_of_bounds", "write", "global", 4, 32, 32)),
+        ("global_atomic", -1, ("out_of_bounds", "atomic", "global", 4, 32, -4)),
+        ("constant_load", 8, ("out_of_bounds", "read", "constant", 4, 32, 32)),
+        ("global_store", 2**40, ("invalid_address", "write", "global", 4, None, None)),
+        ("misaligned", 2, ("misaligned", "write", "global", 4, 32, 2)),
+        ("asserting", 8, ("assert", None, None, None, None, None)),
+        ("trapping", 8, ("trap", None, None, None, None, None)),
+    ],
+)
+def test_a_fault_is_described_in_fields(kernels, name, index, fields):
+    fault = fault_of(kernels[name], hk.zeros(8, "int32"), index, **SHAPE)
+    assert (fault.kind, fault.access, fault.space, fault.size, fault.extent, fault.offset) == fields
+    assert str(fault).endswith(f"): {fault.description}") and fault.count == 1
+
+
+def test_a_fault_gives_the_calls_that_it_was_inlined_through():
+    source = """__device__ void clear(int *place) { *place = 0; }
+    __device__ void clear_next(int *place) { clear(place + 1); }
+    __global__ void outer(int *data) { clear_next(data); }"""
+    fault = fault_of(hk.Module(source, checked=False)["outer"], None, grid=1, block=1)
+    assert ([step.line for step in fault.source], fault.line) == ([1, 2, 3], 3)
+
+
 def test_a_failed_assertion_is_quoted(kernels):
     fault = fault_of(kernels["asserting"], None, 9, **SHAPE)
     assert "for_culprit(index) < 8" in str(fault)
@@ -100,7 +126,7 @@ def test_a_fault_outlives_the_arrays_that_it_touched(kernels):
 def test_barriers_that_never_fill_are_reported(kernels, line_of):
     fault = fault_of(kernels["split_barriers"], grid=1, block=64)
     assert "barrier" in str(fault)
-    assert fault.line in (line_of("first barrier"), line_of("second barrier"))
+    assert {fault.line, fault.other.line} == {line_of("first barrier"), line_of("second barrier")}
     assert_device_works(kernels)
 
 
