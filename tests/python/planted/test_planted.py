@@ -14,10 +14,12 @@ NEED_HEADERS = ("grid_sync.cu", "wmma.cu")
 def parameter(case):
     marks = [pytest.mark.gpu] if case.library else []
     marks += [pytest.mark.cuda_headers] if case.file in NEED_HEADERS else []
+    if case.name == "unset_output":
+        marks.append(pytest.mark.xfail(reason="an uninitialised read does not name its argument"))
     return pytest.param(case, id=case.name, marks=marks)
 
 
-@pytest.mark.parametrize("case", [parameter(case) for case in CASES.values() if not case.is_hazard])
+@pytest.mark.parametrize("case", [parameter(case) for case in CASES.values()])
 def test_a_bug_is_reported_and_its_twin_then_works(case, device):
     with hk.Device("cpu") if case.is_hazard else device as chosen:
         if obstacle := case.obstacle(chosen):
