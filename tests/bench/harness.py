@@ -21,6 +21,7 @@ class Context:
     on_gpu: bool
     fashion_mnist: Path | None
     pycuda_knn: Path | None
+    parts: tuple[str, ...] = ()  # of a benchmark that has some; none for all
 
 
 @dataclass

@@ -14,20 +14,22 @@ from harness import Context, Row
 
 import hotkiln as hk
 
-BENCHMARKS = ("runtime", "knn", "kmcuda", "checked", "cpu_device")
+BENCHMARKS = ("runtime", "knn", "kmeans", "kmcuda", "checked", "cpu_device")
 PEERS = ("numpy", "torch", "cupy", "pycuda", "flashlib", "triton", "numba")
 DEBIAN_FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME[:PART,...]", help=f"of {', '.join(BENCHMARKS)}"
+    )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--json", type=Path, help="default: bench.json in the build folder")
     parser.add_argument("--fashion-mnist", type=Path, default=DEBIAN_FASHION_MNIST, metavar="DIR")
     parser.add_argument("--pycuda-knn", type=Path, metavar="FILE", help="see docs/performance.md")
     arguments = parser.parse_args()
-    for name in set(arguments.names) - set(BENCHMARKS):
+    for name in {name.partition(":")[0] for name in arguments.names} - set(BENCHMARKS):
         parser.error(f"there is no benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
     return arguments
 
@@ -66,8 +68,10 @@ def main() -> int:
     rows: list[Row] = []
     failed: list[str] = []
     for name in arguments.names or BENCHMARKS:
+        module, _, parts = name.partition(":")
+        chosen = dataclasses.replace(context, parts=tuple(parts.split(",")) if parts else ())
         try:
-            for row in importlib.import_module(name).rows(context):
+            for row in importlib.import_module(module).rows(chosen):
                 rows.append(row)
                 print(table_line(row), flush=True)
         except Exception:  # the other benchmarks still have something to say
