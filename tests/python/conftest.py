@@ -44,6 +44,8 @@ def default_device():
 def pytest_runtest_setup(item):
     if default_device().kind != "gpu" and item.get_closest_marker("gpu"):
         pytest.skip("needs a GPU")
+    if os.environ.get("HOTKILN_CHECKED") == "1" and item.get_closest_marker("unchecked"):
+        pytest.skip("tests unchecked launches")
 
 
 @pytest.fixture(scope="session")
