@@ -44,13 +44,6 @@ static hk_dtype carrier_of(hk_dtype dtype) {
     }
 }
 
-/* The kernel follows the strides itself. */
-static hk_arg first_element(const hk_array_info *info) {
-    hk_arg arg = hk_arg_pointer(info->address, HK_VOID, hk_dtype_size(info->dtype));
-    arg.buffer = info->buffer;
-    return arg;
-}
-
 hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
                            const hk_array_info *source) {
     hk_walk walk = {0};
@@ -69,7 +62,8 @@ hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
                                  target->size > INT32_MAX}};
     return hk_builtin_launch(
         stream, &hk_copy_family, variant, spread(stream, target->size),
-        HK_ARGS(first_element(target), first_element(source), hk_arg_int(target->size),
-                hk_arg_int(walk.rank),
+        HK_ARGS(hk_arg_buffer(target->buffer, HK_VOID), hk_arg_uint(hk_offset_of(target)),
+                hk_arg_buffer(source->buffer, HK_VOID), hk_arg_uint(hk_offset_of(source)),
+                hk_arg_int(target->size), hk_arg_int(walk.rank),
                 hk_arg_struct(walk.axes, max_rank * sizeof walk.axes[0], NULL)));
 }

@@ -22,11 +22,13 @@ struct Walk {
     } axes[MAX_RANK];
 };
 
-__global__ void copy(void *target, const void *source, Index count, int rank, Walk walk) {
+// The offsets are those of the first elements, below which negative strides reach.
+__global__ void copy(void *target, u64 target_offset, const void *source, u64 source_offset,
+                     Index count, int rank, Walk walk) {
     const Index threads = Index(gridDim.x) * blockDim.x;
     for (Index i = Index(blockIdx.x) * blockDim.x + threadIdx.x; i < count; i += threads) {
-        char *to = static_cast<char *>(target);
-        const char *from = static_cast<const char *>(source);
+        char *to = static_cast<char *>(target) + target_offset;
+        const char *from = static_cast<const char *>(source) + source_offset;
         Index rest = i;
 #pragma unroll
         for (int axis = MAX_RANK - 1; axis >= 0; axis--) {

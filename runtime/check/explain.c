@@ -210,7 +210,7 @@ static bool find_owner(inquiry *self) {
         site->parameter < 0 ? NULL : &self->outcome->arguments[site->parameter];
     const bool is_own_extent = argument && argument->is_given &&
                                memcmp(&argument->bounds, &self->bounds, sizeof self->bounds) == 0;
-    if (!site->object.variable && !argument && !self->bounds.begin) adopt_region_below(self);
+    if (!site->object.variable && !is_own_extent && !self->bounds.begin) adopt_region_below(self);
     if (site->object.variable)
         blame_variable(self, site->object.variable);
     else if (is_own_extent)

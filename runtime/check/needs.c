@@ -28,11 +28,13 @@ static void inherit(hk_needs *kernel, const hk_needs *function) {
 
 static void inherit_from_all(const hk_call_graph *graph, hk_needs *kernel) {
     inherit(kernel, &graph->unknown);
+    kernel->may_recurse = true;
     for (const hk_needs *each = graph->first; each; each = each->next)
         if (!each->is_kernel) inherit(kernel, each);
 }
 
 static void follow_calls(hk_call_graph *graph, hk_needs *kernel, hk_needs *function, int depth) {
+    kernel->may_recurse |= function->is_calling;
     if (function->is_calling) hk_list_add_once(&kernel->unchecked, "the depth of recursion");
     if (function->seen_from == kernel) return;
     function->seen_from = kernel;

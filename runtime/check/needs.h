@@ -19,6 +19,7 @@ typedef struct hk_needs {
     size_t word_count;
     size_t word_capacity;
     bool looks_up;     /* it may search the regions, or ask the host */
+    bool may_recurse;  /* so that its stack has no known size */
     hk_list unchecked; /* what it does that cannot be checked */
     hk_list callees;   /* by symbol; "" for a call through a pointer */
 

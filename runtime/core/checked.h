@@ -22,7 +22,7 @@ hk_status hk_checks_find_variables(hk_module *module);
 void hk_checks_free(hk_module *module);
 
 /* Tells the kernel's attributes, and the user, what is left unchecked. */
-void hk_checks_add_kernel(hk_kernel *kernel);
+hk_status hk_checks_add_kernel(hk_kernel *kernel);
 
 /* Warns, once for each kernel, of these CHECK_NOTE_*. */
 void hk_checks_warn(hk_kernel *kernel, unsigned notes);

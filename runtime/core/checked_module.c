@@ -70,14 +70,25 @@ static void warn(const hk_kernel *kernel, const char *what) {
     hk_log(HK_LOG_WARNING, "unchecked in kernel %s: %s", kernel->signature->name, what);
 }
 
-void hk_checks_add_kernel(hk_kernel *kernel) {
+/* The checks about treble a function's frame. A recursion that fits CUDA's usual 1 KB must still.
+ */
+static hk_status enlarge_stack(hk_device *device) {
+    enum { STACK_BYTES = 4096 };
+    size_t bytes = 0;
+    hk_status status = HK_CALL(device, limit_get, &bytes, CU_LIMIT_STACK_SIZE);
+    if (status != HK_OK || bytes >= STACK_BYTES) return status;
+    return HK_CALL(device, limit_set, CU_LIMIT_STACK_SIZE, STACK_BYTES);
+}
+
+hk_status hk_checks_add_kernel(hk_kernel *kernel) {
     const hk_checks *checks = kernel->module->checks;
-    if (!checks) return;
+    if (!checks) return HK_OK;
     const hk_needs *needs = hk_call_graph_find(&checks->plan->calls, kernel->signature->symbol);
     kernel->attributes.checked = needs->is_kernel;
     kernel->attributes.unchecked = (const char *const *)needs->unchecked.items;
     kernel->attributes.unchecked_count = needs->unchecked.count;
     for (size_t i = 0; i < needs->unchecked.count; i++) warn(kernel, needs->unchecked.items[i]);
+    return needs->is_kernel && needs->may_recurse ? enlarge_stack(kernel->module->device) : HK_OK;
 }
 
 void hk_checks_warn(hk_kernel *kernel, unsigned notes) {

@@ -68,7 +68,7 @@ static hk_status add_kernel(hk_module *module, hk_program *program, const hk_sig
     HK_REQUIRE_MEMORY(kernel->attributes.signature);
     HK_TRY(HK_CALL(device, module_function, &kernel->native, module->native, symbol));
     HK_TRY(read_attributes(kernel));
-    hk_checks_add_kernel(kernel);
+    HK_TRY(hk_checks_add_kernel(kernel));
     HK_TRY(hk_remember_kernel(device, symbol, signature->name, &kernel->attributes.name));
     HK_TRY(hk_map_put(&module->kernels, symbol, strlen(symbol), kernel));
     *added = kernel;

@@ -10,7 +10,8 @@ enum {
     HK_CPU_SM = 80,
     HK_CPU_MAX_THREADS_PER_BLOCK = 1024,
     HK_CPU_MAX_SHARED_PER_BLOCK = 163 * 1024,
-    HK_CPU_POISON_BYTE = 0xFF /* a NaN in every floating type */
+    HK_MAX_LOCAL_BYTES = 512 << 10, /* of a thread, over all its calls */
+    HK_CPU_POISON_BYTE = 0xFF       /* a NaN in every floating type */
 };
 
 /* Decoded code with its own __device__ and __constant__ variables. */

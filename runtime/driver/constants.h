@@ -102,7 +102,8 @@ enum {
     CU_EVENT_NO_TIMING = 2,
     CU_HOST_ALLOC_PORTABLE = 1,
     CU_HOST_ALLOC_MAPPED = 2,
-    CU_MANAGED_ATTACH_GLOBAL = 1
+    CU_MANAGED_ATTACH_GLOBAL = 1,
+    CU_LIMIT_STACK_SIZE = 0
 };
 
 /* Stream handles with a meaning of their own; a null handle is the legacy stream too. */

@@ -42,6 +42,8 @@ typedef struct cu_pool_properties {
     X(context_get, cuCtxGetCurrent, true, (cu_context **context)) \
     X(context_set, cuCtxSetCurrent, true, (cu_context *context)) \
     X(context_synchronize, cuCtxSynchronize, true, (void)) \
+    X(limit_get, cuCtxGetLimit, true, (size_t *value, int limit)) \
+    X(limit_set, cuCtxSetLimit, true, (int limit, size_t value)) \
     X(memory_info, cuMemGetInfo_v2, true, (size_t *free_bytes, size_t *total_bytes)) \
     X(memory_alloc, cuMemAlloc_v2, true, (cu_address *address, size_t size)) \
     X(memory_alloc_managed, cuMemAllocManaged, true, (cu_address *address, size_t size, unsigned flags)) \

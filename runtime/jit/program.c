@@ -180,18 +180,22 @@ done:
     return status;
 }
 
-hk_status hk_program_from_image(const void *image, size_t size, hk_program **program) {
+hk_status hk_program_from_image(const void *image, size_t size, const hk_compile_options *options,
+                                hk_program **program) {
     hk_status status = HK_OK;
+    hk_compile_options settings;
     hk_program *made = NULL;
     HK_REQUIRE_ARG(program);
     *program = NULL;
     HK_REQUIRE_ARG(image);
+    HK_TRY(read_options(options, &settings));
     HK_REQUIRE(size <= MAX_IMAGE_SIZE, HK_ERROR_VALUE,
                "the image has %zu bytes, and the limit is %d", size, MAX_IMAGE_SIZE);
     HK_REQUIRE(size < 4 || memcmp(image, "\x50\xED\x55\xBA", 4) != 0, HK_ERROR_COMPILE,
                "the image is a fatbin: make a cubin with `nvcc -cubin`, or PTX with `nvcc -ptx`");
     made = new_program();
     HK_REQUIRE_MEMORY(made);
+    made->request.is_checked = settings.checked;
     hk_output *output = &made->output;
     if (size >= 4 && memcmp(image, "\177ELF", 4) == 0) {
         hk_text_append_bytes(&output->cubin, image, size);

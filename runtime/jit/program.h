@@ -23,7 +23,7 @@ typedef struct hk_description {
 /* It does not change once it is handed out, but for `description`. */
 struct hk_program {
     hk_refcount references;
-    hk_request request; /* empty for a loaded image */
+    hk_request request; /* for a loaded image, empty but for `is_checked` */
     hk_output output;
     hk_arena arena;
     hk_symbol *kernels;

@@ -100,7 +100,9 @@ def test_an_array_orders_its_own_use_across_streams():
     lagging.twice(scenario)
 
 
-@pytest.mark.parametrize("wait_for", ["event", "stream", "nothing"])
+@pytest.mark.parametrize(
+    "wait_for", ["event", "stream", pytest.param("nothing", marks=pytest.mark.unchecked)]
+)
 def test_waits_order_work_on_raw_addresses(wait_for):
     """With no wait the reader overtakes the writer, which shows that these tests can fail."""
     writer, reader, array, out = hk.Stream(), hk.Stream(), zeros(), zeros()

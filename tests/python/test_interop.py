@@ -173,6 +173,7 @@ def test_the_owners_next_operation_waits_for_a_launch(writable, their_side):
     lagging.twice(scenario)
 
 
+@pytest.mark.unchecked
 def test_a_launch_on_their_arrays_does_not_block(writable):
     theirs, ours = settled(writable, ZEROS), hk.Stream()
     still_running = []

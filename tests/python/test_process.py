@@ -11,16 +11,16 @@ import hotkiln as hk
 
 CPU = {"HOTKILN_DEVICE": "cpu"}
 
-# The endless kernel only ever runs on the CPU device. The timer starts once it is queued.
+# The endless kernel only ever runs on the CPU device.
 RUNAWAY = """
 import os, signal, threading, hotkiln as hk
 wait = hk.Module("__global__ void wait(volatile int *flag) { while (!*flag) {} }")["wait"]
 flag = hk.zeros(1, "int32", memory="pinned")
 host_flag = flag.numpy(copy=False)
 def run_away(*signals):
-    wait(flag, grid=1, block=1)
     for position, number in enumerate(signals, 1):
         threading.Timer(0.2 * position, os.kill, (os.getpid(), number)).start()
+    wait(flag, grid=1, block=1)
     hk.synchronize()
 """
 
@@ -197,6 +197,7 @@ def test_a_fault_on_the_cpu_device_says_where(tmp_path):
 
 
 @pytest.mark.gpu
+@pytest.mark.unchecked
 def test_a_fault_on_a_gpu_is_explained_once_and_for_all(run_python):
     code = f"""
 import hotkiln as hk
@@ -206,10 +207,10 @@ for use in (hk.synchronize, array.numpy, lambda: hk.zeros(1).numpy()):
     try:
         use()
     except hk.KernelFault as error:
-        print("stray" in str(error), "restart" in str(error).lower())
+        print("stray" in str(error), "restart" in str(error), "HOTKILN_CHECKED=1" in str(error))
 """
     result = run_python(code)
-    assert (result.stdout, result.stderr) == ("True True\n" * 3, "")
+    assert (result.stdout, result.stderr) == ("True True True\n" * 3, "")
 
 
 def test_ctrl_c_stops_a_runaway_kernel(run_python):

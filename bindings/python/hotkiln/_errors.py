@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
 class Error(Exception):
@@ -18,8 +18,7 @@ class CompileError(Error):
         return str(self)
 
 
-@dataclass(frozen=True)
-class SourceLine:
+class SourceLine(NamedTuple):
     """A line of device code. `text` is None if the source is not at hand."""
 
     file: str

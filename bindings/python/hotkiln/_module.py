@@ -64,9 +64,12 @@ class Module(ProcessLocal):
         return cls.__new__(cls)._load(device, [settings.compile_file(path, device)])
 
     @classmethod
-    def from_image(cls, image: bytes | str, *, device: DeviceLike = None) -> Module:
+    def from_image(
+        cls, image: bytes | str, *, checked: bool = False, device: DeviceLike = None
+    ) -> Module:
         """Loads a cubin or PTX that was made elsewhere. Its arguments are checked by size alone."""
-        return cls.__new__(cls)._load(Device(device), [_program_from_image(image)])
+        settings = _Settings((), None, (), (), checked=checked)
+        return cls.__new__(cls)._load(Device(device), [settings.take_image(image)])
 
     @classmethod
     def link(
@@ -190,14 +193,22 @@ class _Settings:
         name = encode(os.fsencode(path), "a path")
         with open(path, "rb") as file:  # also for a source, to get Python's own kinds of OSError
             if os.fsdecode(name).endswith(_IMAGE_SUFFIXES):
-                return _program_from_image(file.read())
+                return self.take_image(file.read())
         target = lib.hk_device_target(device._handle)
         return create("program", lib.hk_program_compile_file, name, self._c, target)
 
     def compile_part(self, part: str | os.PathLike[str] | bytes, device: Device) -> CData:
         if isinstance(part, os.PathLike):
             return self.compile_file(part, device)
-        return _program_from_image(part) if isinstance(part, bytes) else self.compile(part, device)
+        return self.take_image(part) if isinstance(part, bytes) else self.compile(part, device)
+
+    def take_image(self, image: bytes | str) -> CData:
+        if isinstance(image, str):
+            image = encode(image, "PTX")
+        elif not isinstance(image, (bytes, bytearray, memoryview)):
+            raise TypeError(f"an image must be bytes or PTX text, not {type(image).__name__}")
+        data = bytes(image)
+        return create("program", lib.hk_program_from_image, data, len(data), self._c)
 
     def _new(self, ctype: str, content: object) -> CData:
         self._memory.append(ffi.new(ctype, content))
@@ -215,12 +226,3 @@ def _listed(items: Iterable[T], what: str) -> list[T]:
     if isinstance(items, (str, bytes)) or not isinstance(items, Iterable):
         raise TypeError(f"{what} must be a list, not {type(items).__name__}")
     return list(items)
-
-
-def _program_from_image(image: bytes | str) -> CData:
-    if isinstance(image, str):
-        image = encode(image, "PTX")
-    elif not isinstance(image, (bytes, bytearray, memoryview)):
-        raise TypeError(f"an image must be bytes or PTX text, not {type(image).__name__}")
-    data = bytes(image)
-    return create("program", lib.hk_program_from_image, data, len(data))

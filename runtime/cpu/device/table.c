@@ -104,6 +104,17 @@ cu_result hk_cpu_cu_version(int *version) {
     return CU_SUCCESS;
 }
 
+cu_result hk_cpu_cu_limit_get(size_t *value, int limit) {
+    *value = HK_MAX_LOCAL_BYTES;
+    return limit == CU_LIMIT_STACK_SIZE ? CU_SUCCESS : CU_ERROR_INVALID_VALUE;
+}
+
+/* The stack is always as large as it can be. */
+cu_result hk_cpu_cu_limit_set(int limit, size_t value) {
+    return limit == CU_LIMIT_STACK_SIZE && value <= HK_MAX_LOCAL_BYTES ? CU_SUCCESS
+                                                                       : CU_ERROR_INVALID_VALUE;
+}
+
 cu_result hk_cpu_cu_device_count(int *count) {
     *count = (int)hk_cpu_get_settings()->devices;
     return CU_SUCCESS;

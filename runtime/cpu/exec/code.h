@@ -11,7 +11,6 @@
 enum {
     HK_WIDEST_ACCESS = 16,
     HK_MAX_CALL_DEPTH = 4096,
-    HK_MAX_LOCAL_BYTES = 512 << 10, /* of a thread, over all its calls */
     HK_MAX_STATIC_SHARED = 48 << 10,
     HK_MAX_CONSTANT_BYTES = 64 << 10,
     HK_MAX_PARAMETER_BYTES = 32764,

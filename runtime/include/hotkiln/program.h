@@ -50,8 +50,10 @@ HK_API hk_status hk_program_compile(const char *source, const hk_compile_options
 HK_API hk_status hk_program_compile_file(const char *path, const hk_compile_options *options,
                                          const hk_target *target, hk_program **program);
 
-/* Copies a cubin or PTX made elsewhere. Its parameters are known by their sizes only. */
-HK_API hk_status hk_program_from_image(const void *image, size_t size, hk_program **program);
+/* Copies a cubin or PTX made elsewhere. Its parameters are known by their sizes only. Of `options`,
+ * which may be NULL, only `checked` applies. */
+HK_API hk_status hk_program_from_image(const void *image, size_t size,
+                                       const hk_compile_options *options, hk_program **program);
 
 HK_API hk_program *hk_program_retain(hk_program *program);
 HK_API void hk_program_release(hk_program *program);

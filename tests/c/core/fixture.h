@@ -23,6 +23,12 @@ static inline void set_up(const char *source) {
 
 static inline bool on_gpu(void) { return hk_device_get_properties(device)->kind == HK_DEVICE_GPU; }
 
+/* For tests of what checked mode changes on purpose: launches wait, and faults come at once. */
+static inline bool launches_are_unchecked(void) {
+    const char *value = getenv("HOTKILN_CHECKED");
+    return !value || strcmp(value, "1") != 0;
+}
+
 /* Borrowed from `module`. */
 static inline hk_kernel *kernel_named(const char *name) {
     hk_kernel *kernel = NULL;

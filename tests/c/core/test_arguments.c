@@ -225,7 +225,7 @@ static void test_a_loaded_image_is_checked_by_size(void) {
     hk_program *bare = NULL;
     size_t size = 0;
     const void *image = hk_program_image(hk_module_program(compiled, 0), &size);
-    CHECK_OK(hk_program_from_image(image, size, &bare));
+    CHECK_OK(hk_program_from_image(image, size, NULL, &bare));
     CHECK_OK(hk_module_load(device, bare, &module));
     CHECK_SEES("_Z10take_floatPdf", hk_arg_real(1.5), 1.5);
     CHECK_SEES("_Z8take_intPdi", hk_arg_int(-9), -9);

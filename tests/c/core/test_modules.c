@@ -175,7 +175,7 @@ static void test_bad_ptx_is_a_compile_error(void) {
                               ".visible .entry broken() { frobnicate; ret; }\n";
     hk_program *program = NULL;
     hk_module *never = NULL;
-    CHECK_OK(hk_program_from_image(ptx, strlen(ptx), &program));
+    CHECK_OK(hk_program_from_image(ptx, strlen(ptx), NULL, &program));
     CHECK_FAILS(hk_module_load(device, program, &never), HK_ERROR_COMPILE, "frobnicate");
     hk_program_release(program);
 }

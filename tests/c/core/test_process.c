@@ -262,8 +262,8 @@ static void test_out_of_memory(void) {
 int main(void) {
     RUN_IN_CHILD(test_fork_then_exit_with_live_handles);
     RUN_IN_CHILD(test_releasing_after_the_driver_has_shut_down);
-    RUN_IN_CHILD(test_a_kernel_fault);
-    RUN_IN_CHILD(test_a_release_does_not_swallow_a_fault);
+    if (launches_are_unchecked()) RUN_IN_CHILD(test_a_kernel_fault);
+    if (launches_are_unchecked()) RUN_IN_CHILD(test_a_release_does_not_swallow_a_fault);
     RUN_IN_CHILD(test_a_sticky_fault);
     RUN_IN_CHILD(test_a_long_wait_can_be_interrupted);
     RUN_IN_CHILD(test_two_devices_and_the_callers_context);

@@ -269,9 +269,9 @@ int main(void) {
     RUN(test_a_stream_may_go_before_its_buffers);
     RUN(test_one_native_stream_is_one_handle);
     RUN(test_short_lived_readers_do_not_pile_up);
-    RUN(test_an_owner_is_released_after_the_work);
+    if (launches_are_unchecked()) RUN(test_an_owner_is_released_after_the_work);
     RUN(test_a_global_is_ordered_with_launches);
-    RUN(test_explicit_waits);
+    if (launches_are_unchecked()) RUN(test_explicit_waits);
     RUN(test_timing);
     RUN(test_random_programs_on_several_threads);
     hk_module_release(module);

@@ -43,7 +43,7 @@ static void check_reloaded(hk_program *built) {
     const void *image = hk_program_image(built, &size);
     const char *symbol = NULL;
     hk_program *loaded = NULL;
-    CHECK_OK(hk_program_from_image(image, size, &loaded));
+    CHECK_OK(hk_program_from_image(image, size, NULL, &loaded));
     CHECK(hk_program_is_ptx(loaded) == hk_program_is_ptx(built));
     CHECK(hk_program_kernel_count(loaded) == 3);
     CHECK(has_sizes(loaded, "a::k", "1 16 8 "));
@@ -79,7 +79,7 @@ static void ptx_by_hand_needs_only_sound_declarations(void) {
                               ".entry bare { ret; }";
     hk_program *program = NULL;
     const char *symbol = NULL;
-    CHECK_OK(hk_program_from_image(ptx, sizeof ptx, &program));
+    CHECK_OK(hk_program_from_image(ptx, sizeof ptx, NULL, &program));
     CHECK(hk_program_kernel_count(program) == 2 && has_sizes(program, "k", "12 8 "));
     CHECK_OK(hk_program_find_global(program, "a", &symbol));
     CHECK_OK(hk_program_find_global(program, "b", &symbol));
@@ -98,7 +98,7 @@ static void what_is_no_image_is_refused_by_name(void) {
     };
     for (size_t i = 0; i < HK_COUNT(cases); i++) {
         hk_program *program = NULL;
-        CHECK_FAILS(hk_program_from_image(cases[i][0], strlen(cases[i][0]), &program),
+        CHECK_FAILS(hk_program_from_image(cases[i][0], strlen(cases[i][0]), NULL, &program),
                     HK_ERROR_COMPILE, cases[i][1]);
     }
 }
@@ -110,7 +110,7 @@ static hk_status load_damaged(const void *image, size_t size, int flips) {
     CHECK(copy);
     memcpy(copy, image, size);
     while (flips--) copy[next_random() % size] = (unsigned char)next_random();
-    hk_status status = hk_program_from_image(copy, size, &program);
+    hk_status status = hk_program_from_image(copy, size, NULL, &program);
     CHECK(status == HK_OK || status == HK_ERROR_COMPILE);
     hk_program_release(program);
     free(copy);
