@@ -93,11 +93,7 @@ def kmeans(
     options.n_init = integer(n_init, "n_init")
     options.max_iter = integer(max_iter, "max_iter")
     options.tol = _tolerance(tol)
-    options.seed = (
-        int.from_bytes(os.urandom(8), "little")
-        if seed is None
-        else integer(seed, "seed", bits=65, signed=False)
-    )
+    options.seed = _seed(seed)
     options.chain_length = integer(chain_length, "chain_length")
     if isinstance(init, str):
         options.init = fetch("hk_kmeans_init", lib.hk_kmeans_init_from_name, encode(init, "init"))
@@ -148,6 +144,14 @@ def _options(metric: str) -> CData:
     lib.hk_kmeans_options_init_sized(options, ffi.sizeof("hk_kmeans_options"))
     options.metric = metric_code(metric)
     return options
+
+
+def _seed(seed: int | None) -> int:
+    if seed is None:
+        return int.from_bytes(os.urandom(8), "little")
+    if isinstance(seed, numbers.Integral) and 2**63 <= seed < 2**64:
+        return int(seed)
+    return integer(seed, "seed", signed=False)
 
 
 def _tolerance(tol: object) -> float:

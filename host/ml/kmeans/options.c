@@ -76,6 +76,8 @@ static hk_status check_most_clusters(int64_t k) {
 
 hk_status hk_kmeans_check_k(const hk_kmeans_shard *shard, int64_t k) {
     unsigned rows = shard->census.present;
+    if (rows && !shard->census.lowest_weight)
+        return hk_fail(HK_ERROR_VALUE, "all weights are zero: give some rows a weight");
     if (k >= 1 && k <= rows) return check_most_clusters(k);
     if (!rows)
         return hk_fail(HK_ERROR_VALUE, "data has no rows that take part, so there are no clusters");

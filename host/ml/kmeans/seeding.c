@@ -54,7 +54,7 @@ static hk_status add_at_random(hk_seeder *seeder, int64_t wanted, double *total_
     HK_TRY(hk_seeder_weigh(seeder, &all));
     *total_weight = all.total;
     HK_REQUIRE(all.total >= LEAST_TOTAL, HK_ERROR_VALUE,
-               "all weights are zero: give some rows a weight");
+               "the weights add up to less than 1e-290: scale them up");
 
     while (all.total >= LEAST_TOTAL && seeder->count < wanted) {
         HK_TRY(hk_seeder_draw(seeder, &all, draws, &drawn));
