@@ -33,10 +33,11 @@ done:
 }
 
 hk_status hk_ml_launch_frame(hk_stream *stream, const ml_problem *problem, const hk_array *data,
-                             const hk_array *mask, hk_buffer *centre, hk_buffer *frame) {
+                             const hk_array *mask, bool trims, hk_buffer *centre,
+                             hk_buffer *frame) {
     hk_geometry geometry = {hk_min(32, hk_ceil_div(problem->features, 32)), 1024, 0};
     return hk_builtin_launch(stream, &hk_ml_frame_family, (hk_variant){{hk_dtype_of(data)}},
                              geometry,
-                             HK_ARGS(HK_BY_VALUE(*problem), hk_arg_array(data), hk_optional(mask),
-                                     hk_untyped(centre), hk_untyped(frame)));
+                             HK_ARGS(HK_BY_VALUE(*problem), hk_arg_int(trims), hk_arg_array(data),
+                                     hk_optional(mask), hk_untyped(centre), hk_untyped(frame)));
 }

@@ -31,8 +31,8 @@ hk_status hk_ml_concurrent_blocks(hk_stream *stream, const hk_family *family, hk
 
 extern const hk_family hk_ml_frame_family;
 
-/* Fills `centre` and the zeroed `frame`. `mask` may be NULL. */
+/* Fills `centre` and the zeroed `frame`. `mask` may be NULL. `trims` leaves out outliers. */
 hk_status hk_ml_launch_frame(hk_stream *stream, const ml_problem *problem, const hk_array *data,
-                             const hk_array *mask, hk_buffer *centre, hk_buffer *frame);
+                             const hk_array *mask, bool trims, hk_buffer *centre, hk_buffer *frame);
 
 #endif

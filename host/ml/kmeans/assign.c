@@ -32,6 +32,7 @@ static hk_status load_centres(hk_kmeans_shard *shard, hk_stream *stream, const h
     int64_t padded = hk_round_up(job->k, KMEANS_TILE_MULTIPLE);
     shard->has_labels = shard->has_gaps = false;
     centres->k = job->k;
+    centres->most = hk_max(centres->most, job->k);
     HK_TRY(hk_kmeans_reserve(stream, job->k * shard->problem.features, sizeof(double),
                              &centres->exact));
     HK_TRY(hk_kmeans_reserve(stream, padded, shard->problem.pitch, &centres->packed));
@@ -139,7 +140,7 @@ hk_status hk_kmeans_run(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmea
         back_off(&shard->pruning, LONGEST_WITHOUT_PRUNING);
     shard->has_labels = !job->labels;
     /* The gaps know nothing of hidden centres. */
-    shard->has_gaps = shard->has_labels && shard->care == HK_CARE_NONE;
+    shard->has_gaps = shard->has_labels && !report->counts.has_twins;
 done:
     return status;
 }

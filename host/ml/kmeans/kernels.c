@@ -95,7 +95,7 @@ hk_status hk_kmeans_launch_hide_twins(const hk_kmeans_shard *shard, hk_stream *s
     return hk_builtin_launch(stream, &hk_kmeans_hide_twins_family, only_variant, geometry,
                              HK_ARGS(hk_arg_int(centres->k), hk_arg_int(shard->problem.features),
                                      hk_untyped(centres->exact), hk_untyped(centres->records),
-                                     hk_untyped(centres->biases)));
+                                     hk_untyped(centres->biases), hk_untyped(shard->report)));
 }
 
 hk_status hk_kmeans_launch_prune(const hk_kmeans_shard *shard, hk_stream *stream) {
@@ -117,7 +117,7 @@ static hk_status launch_filter(const hk_kmeans_shard *shard, hk_stream *stream,
     hk_geometry geometry = {hk_ceil_div(search->count, SMALL_BLOCK), SMALL_BLOCK, 0};
     if (hk_kmeans_uses_tensor_cores(shard)) {
         hk_kmeans_tile tile =
-            hk_kmeans_plan_filter_tile(hk_properties(stream), problem->pitch, search->k);
+            hk_kmeans_plan_filter_tile(hk_properties(stream), problem->pitch, shard->centres.most);
         family = &hk_kmeans_tensor_filter_family;
         variant = hk_kmeans_tile_variant(tile);
         geometry = (hk_geometry){hk_ceil_div(search->count, hk_tile_rows_a(tile.shape)),

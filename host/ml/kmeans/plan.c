@@ -60,8 +60,11 @@ hk_kmeans_tile hk_kmeans_plan_filter_tile(const hk_device_properties *device, in
                                           int64_t k) {
     /* With little to multiply, a block mostly waits for its rows. Small ones let more wait at once.
      */
-    const hk_kmeans_tile small = {{4, 1, 2, 8, 64, 2, true}, 4};
-    if (pitch <= 256 && k * pitch <= 16384) return narrowed(small, pitch);
+    hk_kmeans_tile small =
+        narrowed((hk_kmeans_tile){{4, 1, 2, 8, 64, 2, true}, device->sm >= 80 ? 4 : 3}, pitch);
+    if (pitch <= 256 && k * pitch <= 16384 &&
+        hk_ml_shared_fits(device, hk_kmeans_filter_shared(small.shape, pitch), 2))
+        return small;
     return first_that_fits(device, pitch, 0);
 }
 

@@ -175,6 +175,7 @@ hk_status hk_kmeans_seed(hk_kmeans_shard *shard, hk_stream *stream, int64_t k,
     seeder.random = hk_seeder_random(&seeder) + (uint64_t)run;
     seeder.seeds = calloc((size_t)k, sizeof *seeder.seeds);
     HK_REQUIRE_MEMORY(seeder.seeds);
+    shard->centres.most = k;
 
     if (options->init != HK_KMEANS_RANDOM && k > 1) {
         HK_TRY(add_at_random(&seeder, 1, &total_weight));
@@ -183,6 +184,7 @@ hk_status hk_kmeans_seed(hk_kmeans_shard *shard, hk_stream *stream, int64_t k,
                    : add_by_chains(&seeder, &all, options->chain_length, total_weight));
     }
     if (seeder.count < k) HK_TRY(add_at_random(&seeder, k, &total_weight));
+    shard->carelessness = (hk_backoff){0}; /* rows tie between seeds far more than between means */
     HK_TRY(hk_seeder_load(&seeder));
     HK_TRY(hk_kmeans_copy_out(stream, shard->centres.exact, HK_FLOAT64, 2, shape, centres));
 done:

@@ -65,8 +65,8 @@ static hk_status pack(hk_kmeans_shard *shard, hk_stream *stream, hk_metric metri
     HK_TRY(hk_ml_allocate(stream, data->shape[0], sizeof(kmeans_row), &shard->records));
     if (metric == HK_METRIC_COSINE)
         HK_TRY(hk_ml_allocate(stream, data->shape[0], sizeof(double), &shard->multipliers));
-    HK_TRY(hk_ml_launch_frame(stream, &shard->problem, shard->data, shard->mask, shard->origin,
-                              shard->frame));
+    HK_TRY(hk_ml_launch_frame(stream, &shard->problem, shard->data, shard->mask, true,
+                              shard->origin, shard->frame));
     HK_TRY(hk_kmeans_repack(shard, stream, shard->problem.filter));
 done:
     return status;

@@ -12,6 +12,7 @@
 /* The centres of the last assignment. */
 typedef struct hk_kmeans_centres {
     int64_t k;
+    int64_t most; /* that are expected: the tile suits these, so that only one is compiled */
     hk_buffer *exact;
     hk_buffer *packed;
     hk_buffer *biases;

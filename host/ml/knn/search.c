@@ -49,10 +49,10 @@ hk_status hk_index_pack(hk_index *index, hk_stream *stream, hk_buffer *report) {
     HK_TRY(hk_ml_allocate_zeroed(stream, sizeof(ml_frame), &index->frame));
     HK_TRY(allocate_tiles(stream, problem->rows, problem->pitch, &index->packed));
     HK_TRY(allocate_tiles(stream, problem->rows, sizeof(float), &index->biases));
-    HK_TRY(
-        problem->filter == ML_FILTER_BYTE
-            ? centre_bytes(index, stream)
-            : hk_ml_launch_frame(stream, problem, index->data, NULL, index->centre, index->frame));
+    HK_TRY(problem->filter == ML_FILTER_BYTE
+               ? centre_bytes(index, stream)
+               : hk_ml_launch_frame(stream, problem, index->data, NULL, false, index->centre,
+                                    index->frame));
     HK_TRY(hk_knn_launch_pack(index, stream, report));
 done:
     return status;

@@ -34,7 +34,8 @@ typedef struct ml_problem {
 
 /* What packing learned about the data. Zeroed before. */
 typedef struct ml_frame {
-    double spread;   /* the sample's largest distance from the centre, in any one feature */
-    float max_norm;  /* of a packed row */
-    float max_error; /* the norm of what rounding changed in a packed row */
+    double spread;      /* the sample's largest distance from the centre, in any one feature */
+    double bulk_spread; /* the same without outliers; 0 if it was not found */
+    float max_norm;     /* of a packed row */
+    float max_error;    /* the norm of what rounding changed in a packed row */
 } ml_frame;

@@ -33,7 +33,11 @@ __device__ inline double scale_to(int exponent, double magnitude) {
 }
 
 // Leaves float16 room for rows 2,000 times as far out as the sample's, and 19 binades below.
-__device__ inline double frame_scale(const ml_frame &frame) { return scale_to(4, frame.spread); }
+// Outliers get only so much of that room, so that the bulk keeps its digits.
+__device__ inline double frame_scale(const ml_frame &frame) {
+    return scale_to(4, frame.bulk_spread > 0 ? fmin(frame.spread, 16 * frame.bulk_spread)
+                                             : frame.spread);
+}
 
 template <class T> __device__ double squared_norm(const Row<T> &row, LaneGroup group) {
     double square = 0;

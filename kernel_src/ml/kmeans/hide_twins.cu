@@ -6,7 +6,7 @@ using namespace hk;
 
 __global__ void __launch_bounds__(128)
     kmeans_hide_twins(u32 k, u32 features, const double *exact, const kmeans_centre *records,
-                      float *biases) {
+                      float *biases, kmeans_counts *counts) {
     const u32 index = blockIdx.x * blockDim.x + threadIdx.x;
     if (index >= k) return;
     const float square = records[index].square;
@@ -18,6 +18,7 @@ __global__ void __launch_bounds__(128)
         while (equal < features && own[equal] == other[equal]) equal++;
         if (equal < features) continue;
         biases[index] = lowest_score;
+        atomicMax(&counts->has_twins, 1);
         return;
     }
 }

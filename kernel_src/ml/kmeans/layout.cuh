@@ -84,6 +84,7 @@ typedef struct kmeans_counts {
     unsigned present;        /* rows that take part */
     unsigned highest_weight; /* exponent fields, as in kmeans_column */
     unsigned lowest_weight;
+    unsigned has_twins;
     unsigned active;  /* rows that pruning kept */
     unsigned open;    /* listed from the front */
     unsigned crowded; /* open rows with many candidates, listed from the back */

@@ -160,11 +160,24 @@ def test_crowded_rows_go_on_to_more_careful_filters(run_python):
     assert taken == [remedies[:count] for count in range(4)]
 
 
+def test_values_that_stand_for_missing_crowd_only_their_own_rows(run_python):
+    code = """
+        from kmeans_reference import blobs, check_fit
+        for where, value in [(0, 1e12), ((slice(0, None, 50), 3), 1e20), (slice(0, None, 50), -9999)]:
+            data = blobs(1, 1000, 13)
+            data[where] = value
+            check_fit(data, 200, init=data[1:201] + 0.01, max_iter=3)
+    """
+    log = run_python(code, {"HOTKILN_LOG": "info"}, cwd=Path(__file__).parent).stderr
+    assert "too many candidates" not in log
+
+
 def test_a_fit_that_changes_filter_counts_its_changes_once():
     data, steps = blobs(1, 900, 13, dtype="float64"), []
     data[::2] += 3e3
     fit = hk.kmeans(data, 200, init=data[:200], tol=None, progress=steps.append)
     centres, history = lloyd(data, data[:200], fit.n_iter)
+    assert max(step.skipped for step in steps) > 0
     changed = [900] + [(a != b).sum() for a, b in zip(history, history[1:], strict=False)]
     assert [step.changed for step in steps] == changed
     np.testing.assert_allclose(fit.centers, centres, rtol=1e-12, atol=1e-12)
