@@ -1,11 +1,14 @@
 /* kmcuda's k-means, from hotkiln's steps. Its loop is not hk_kmeans's: it stops by the count of
  * changed labels alone, and drops an emptied cluster for good. */
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "session.h"
 #include "subset.h"
+
+enum { MOST_STILL_ANGULAR_UPDATES = 100 };
 
 static const float MOST_YINYANG_T = 0.5F;
 static const double SQUARED_NORM_SLACK = 1e-5;
@@ -15,8 +18,9 @@ typedef struct lloyd {
     hk_kmeans_options options;
     hk_kmeans_shard *shard;
     hk_array *ranges;
-    kmcuda_subset live; /* the clusters that are left */
-    hk_array *centers;  /* theirs */
+    kmcuda_subset live;    /* the clusters that are left */
+    hk_array *centers;     /* theirs */
+    int64_t still_updates; /* that moved the centres by no more than float32's rounding */
 } lloyd;
 
 static hk_status check_fit(const hk_kmcuda_call *call, const hk_kmcuda_fit *fit) {
@@ -150,11 +154,13 @@ static hk_status move_centers(lloyd *run) {
     int64_t rows = run->session.call->rows;
     hk_array *sums = NULL;
     hk_array *next = NULL;
+    double shift = 0;
     int64_t empty = 0;
     if (!run->ranges) HK_TRY(hk_kmeans_shard_ranges(run->shard, stream, &run->ranges));
     HK_TRY(hk_kmeans_shard_sum(run->shard, stream, run->ranges, rows, &sums));
     HK_TRY(hk_kmeans_update(stream, run->centers, sums, run->ranges, rows, &run->options, &next,
-                            NULL, &empty));
+                            &shift, &empty));
+    run->still_updates += shift <= (double)run->live.count * FLT_EPSILON * FLT_EPSILON;
     if (empty) HK_TRY(drop_empty(run, &next));
     set_centers(run, next);
 done:
@@ -168,6 +174,12 @@ static float threshold_of(const hk_kmcuda_call *call, const hk_kmcuda_fit *fit) 
     return fit->tolerance * (float)call->rows;
 }
 
+/* Rounding decides between centres that are all but parallel, so their rows may never settle. */
+static bool is_stuck(const lloyd *run) {
+    return run->options.metric == HK_METRIC_COSINE &&
+           run->still_updates >= MOST_STILL_ANGULAR_UPDATES;
+}
+
 static hk_status iterate(lloyd *run, float threshold) {
     hk_status status = HK_OK;
     for (int64_t iteration = 1;; iteration++) {
@@ -176,7 +188,7 @@ static hk_status iterate(lloyd *run, float threshold) {
         if (iteration == 1) changed = run->session.call->rows; /* NaN rows too */
         kmcuda_say(&run->session, KMCUDA_PROGRESS,
                    "iteration %" PRId64 ": %" PRId64 " reassignments\n", iteration, changed);
-        if ((float)changed <= threshold) break;
+        if ((float)changed <= threshold || is_stuck(run)) break;
         HK_TRY(move_centers(run));
     }
 done:

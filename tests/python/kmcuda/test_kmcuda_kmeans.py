@@ -67,6 +67,14 @@ def test_the_angular_metric(follows_the_reference, dtype):
     follows_the_reference(rows, rows[:12], 0.01, "cos")
 
 
+def test_an_angular_fit_ends_though_rounding_keeps_moving_its_rows(capfd):
+    rng = np.random.default_rng(0)
+    rows = unit((blobs(3)[rng.integers(3, size=150)] * rng.uniform(1, 9, (150, 1))).astype("f4"))
+    centroids, labels = kmeans_cuda(rows, 30, 0, rows[:30], metric="cos", verbosity=1)
+    assert len(logged_counts(capfd.readouterr().out)) <= 101
+    np.testing.assert_allclose(centroids[labels], rows, atol=1e-6)
+
+
 def test_float16_labels_belong_to_the_rounded_centroids(follows_the_reference):
     rows = blobs(dtype="float16") + 300  # halves are a quarter apart, and their squares overflow
     centroids, labels, _ = follows_the_reference(rows, rows[:12])

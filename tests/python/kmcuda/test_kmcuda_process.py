@@ -130,11 +130,10 @@ def test_a_c_program(tmp_path, device):
 
 def test_a_cpp_program_with_the_maps(tmp_path, device):
     program = build("c++", "program.cpp", tmp_path, "-std=c++11")
-    env = {"HOTKILN_DEVICE": device.id}
-    assert run(program, "k-means++", "euclidean", env=env).stdout == "5 6 6 Success apart\n"
-    refused = run(program, "afk-mc2", "angular", env=env)
-    assert refused.stdout.startswith("5 6 6 InvalidArguments")
-    assert refused.stderr.startswith("libKMCUDA: the angular metric needs samples of unit length")
+    names = "k-means++", "euclidean", "afk-mc2", "angular"
+    result = run(program, *names, env={"HOTKILN_DEVICE": device.id})
+    assert result.stdout.splitlines() == ["5 6 6", "Success apart", "InvalidArguments together"]
+    assert result.stderr.startswith("libKMCUDA: the angular metric needs samples of unit length")
 
 
 def test_the_library_exports_only_kmcudas_functions():
