@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from harness import Context, Row, median_ms, require
@@ -12,6 +13,15 @@ from knn import read_idx
 from libKMCUDA import kmeans_cuda
 
 CHECKED_ROWS = 500
+
+
+def normal(rng: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    """In parts, since one thread takes seconds."""
+    values = np.empty(shape, np.float32)
+    with ThreadPoolExecutor() as threads:
+        for own, part in zip(rng.spawn(16), np.array_split(values, 16), strict=True):
+            threads.submit(own.standard_normal, dtype=np.float32, out=part)
+    return values
 
 
 def check_labels(name: str, data: np.ndarray, centroids: np.ndarray, labels: np.ndarray) -> None:
@@ -43,8 +53,7 @@ def rows(context: Context) -> Iterator[Row]:
         return
 
     yield whole_fit("uniform 100,000 x 256", rng.random((100_000, 256), np.float32), 1024, 1250)
-    normal = rng.standard_normal((2**20, 128), np.float32)
-    yield whole_fit("normal 2^20 x 128", normal, 1024, 15_800)
+    yield whole_fit("normal 2^20 x 128", normal(rng, (2**20, 128)), 1024, 15_800)
     if context.fashion_mnist:
         images = read_idx(context.fashion_mnist / "train-images-idx3-ubyte.gz")
         yield whole_fit("Fashion-MNIST / 255", images / np.float32(255), 256, 3030)
