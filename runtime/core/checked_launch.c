@@ -197,6 +197,14 @@ static hk_status explain(checked *self) {
                                     .region_count = (unsigned)self->regions.count});
 }
 
+/* A device knows a parameter by its place only. */
+static hk_status reword(const checked *self, hk_fault fault) {
+    if (!fault.variable && fault.argument > 0 && (size_t)fault.argument <= self->call->arg_count)
+        fault.variable =
+            hk_kernel_parameter_details(self->call->kernel, (size_t)fault.argument - 1)->name;
+    return hk_word_fault(self->checks->plan, &fault, NULL);
+}
+
 /* A fault that the device itself finds may follow from one that the checks found, or be of an
  * earlier kernel. */
 static hk_status conclude(checked *self, hk_status waited) {
@@ -208,7 +216,7 @@ static hk_status conclude(checked *self, hk_status waited) {
     if (waited != HK_OK && !is_own) return waited;
     widen_heap(self->device, published[CHECK_HEAP_SLOT]);
     if (report->fault_count) return explain(self);
-    if (is_own) return hk_word_fault(self->checks->plan, fault, NULL);
+    if (is_own) return reword(self, *fault);
     hk_checks_warn(self->call->kernel, report->notes);
     return HK_OK;
 }

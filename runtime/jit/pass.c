@@ -177,16 +177,25 @@ static nvrtc_result call_nvrtc(const hk_request *request, const arguments *call,
     return result;
 }
 
+/* `quoted` is the name of a .file directive. */
+static bool is_inputs_name(const hk_request *request, const char *quoted) {
+    for (size_t i = 0; i < request->input_count; i++) {
+        const char *name = request->inputs[i].name;
+        if (hk_starts_with(quoted + 1, name) && quoted[1 + strlen(name)] == '"') return true;
+    }
+    return false;
+}
+
 /* NVRTC puts the working folder before the relative names in .file directives. They are the user's
  * names for the files, and the cache serves other folders too. */
-static void restore_file_names(hk_text *ptx) {
+static void restore_file_names(const hk_request *request, hk_text *ptx) {
     char *here = hk_path_absolute(".");
     char *prefix = here ? hk_format("\"%s/", strcmp(here, "/") == 0 ? "" : here) : NULL;
     hk_text restored = {0};
     const char *copied = hk_text_string(ptx);
     for (const char *at = copied; prefix && (at = strstr(at, "\t.file\t"));) {
         at += strcspn(at, "\"");
-        if (!hk_starts_with(at, prefix)) continue;
+        if (!hk_starts_with(at, prefix) || is_inputs_name(request, at)) continue;
         hk_text_append_bytes(&restored, copied, (size_t)(at + 1 - copied));
         copied = at + strlen(prefix);
     }
@@ -225,7 +234,7 @@ hk_status hk_pass_run(const hk_request *request, const hk_recipe *recipe, hk_out
     nvrtc_result result = call_nvrtc(request, &call, output);
     hk_log(HK_LOG_INFO, "NVRTC ran on %s with %s in %.0f ms", request->inputs[0].name,
            call.flags.items[0], (hk_seconds() - start) * 1e3);
-    restore_file_names(&output->ptx);
+    restore_file_names(request, &output->ptx);
     HK_REQUIRE_MEMORY(!output->cubin.failed && !output->ptx.failed && !output->log.failed &&
                       !output->symbols.failed);
     if (result != NVRTC_SUCCESS || !output->ptx.size) HK_TRY(explain(request, result, output));

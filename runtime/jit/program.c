@@ -1,5 +1,6 @@
 #include "jit/program.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -231,22 +232,17 @@ bool hk_program_is_ptx(const hk_program *program) { return program && !program->
 
 bool hk_program_is_checked(const hk_program *program) { return program->request.is_checked; }
 
-/* A file under the working folder may go by its path from there. */
-static bool is_path_of(const hk_request *request, const char *path, const char *file) {
-    const char *folder = request->working_folder;
-    if (!folder || !hk_starts_with(path, folder)) return false;
-    path += strlen(folder);
-    return strcmp(path + (*path == '/'), file + (hk_starts_with(file, "./") ? 2 : 0)) == 0;
-}
-
 const char *hk_program_source(const hk_program *program, const char *file) {
     const hk_request *request = &program->request;
+    bool has_files = false;
     for (size_t i = 0; i < request->input_count; i++) {
-        const hk_input *input = &request->inputs[i];
-        if (strcmp(input->name, file) == 0 || is_path_of(request, input->name, file))
-            return input->text;
+        if (strcmp(request->inputs[i].name, file) == 0) return request->inputs[i].text;
+        has_files |= request->inputs[i].is_file;
     }
-    return NULL;
+    /* A header may have been reached by a link, or through a folder and back. */
+    char real[PATH_MAX];
+    if (!has_files || !realpath(file, real) || strcmp(real, file) == 0) return NULL;
+    return hk_program_source(program, real);
 }
 
 const void *hk_program_image(const hk_program *program, size_t *size) {

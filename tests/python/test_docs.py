@@ -22,7 +22,9 @@ def run(page, blocks):
         exec(compile(block, DOCS / page, "exec"), names)
 
 
-@pytest.mark.parametrize("page", ["../README.md", "kernels.md", "python.md", "knn.md", "kmcuda.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "kernels.md", "python.md", "checked-mode.md", "knn.md", "kmcuda.md"]
+)
 def test_examples(page):
     run(page, [block for block in examples(page) if "import torch" not in block])
 

@@ -87,7 +87,7 @@ typedef struct hk_fault {
 
     hk_fault_kind kind;
     const char *description;      /* what went wrong, without where */
-    const hk_source_line *source; /* starts at `file` and `line` */
+    const hk_source_line *source; /* from the innermost line; `file` and `line` are one of these */
     int64_t count;                /* of faults in the launch, this one included */
 
     hk_fault_access access;

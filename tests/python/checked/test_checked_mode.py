@@ -155,6 +155,22 @@ def test_ptx_from_elsewhere_is_checked(tmp_path):
         assert (fault.argument, fault.variable, fault.source[0].line) == (1, None, 2)
 
 
+def test_lines_are_quoted_from_files_wherever_the_process_is(tmp_path, run_python):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "put.cuh").write_text("__device__ void put(int *x) {\n  x[9] = 1;\n}")
+    path = tmp_path / "parts" / "main.cu"
+    path.write_text('#include "../put.cuh"\n__global__ void k(int *x) { put(x); }')
+    code = f"""
+    import hotkiln as hk
+    try:
+        hk.Module.from_file({str(path)!r}, checked=True)["k"](hk.zeros(1, "int32"), grid=1, block=1)
+    except hk.KernelFault as fault:
+        print(fault.source[0].text, fault.source[1].file)
+    """
+    for folder in (tmp_path, path.parent, "/"):  # the later ones take the first's cached code
+        assert run_python(code, cwd=folder).stdout == f"x[9] = 1; {path}\n"
+
+
 def test_linked_parts_are_checked():
     caller = """extern __device__ void put(int *, int); extern __constant__ int table[4];
     __global__ void call(int *out, int i, int j) { put(out, i + table[j]); }"""
