@@ -75,8 +75,10 @@ bool hk_block_start(hk_block *block, uint64_t number) {
     block->stalls = 0;
     block->turns = 0;
     memset(block->barriers, 0, sizeof block->barriers);
-    memset(block->shared + grid->shared_begin, HK_CPU_POISON_BYTE,
-           grid->shared_end - grid->shared_begin);
+    /* Cooperative groups keep barriers in the reserved part, and count on finding it zero. */
+    memset(block->shared + grid->shared_begin, 0, HK_RESERVED_SHARED - grid->shared_begin);
+    memset(block->shared + HK_RESERVED_SHARED, HK_CPU_POISON_BYTE,
+           grid->shared_end - HK_RESERVED_SHARED);
     if (block->watch) hk_watch_start(block);
     for (uint32_t i = 0; i < block->warp_count; i++) {
         hk_warp *warp = &block->warps[i];

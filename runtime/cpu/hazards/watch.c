@@ -53,6 +53,7 @@ void hk_watch_start(hk_block *block) {
     if (in_flight) hk_cells_clear(block);
     hk_order_block(block);
     memset(watch->shared.written, 0, watch->shared.written_stride);
+    memset(watch->shared.written, UINT8_MAX, HK_RESERVED_SHARED);
     if (watch->shared.origins)
         memset(watch->shared.origins, UINT8_MAX, watch->shared.origin_stride);
 }
