@@ -137,6 +137,8 @@ typedef struct hk_role {
     uint8_t strength;
     bool releases : 1;
     bool swaps : 1;             /* a compare-and-swap, or the read before it */
+    bool is_wrapped : 1;        /* a compare-and-swap whose caller makes that read */
+    bool is_data : 1;           /* volatile, in a function that waits for no flag */
     bool overwrites : 1;        /* an exchange */
     bool moves : 1;             /* it computes nothing */
     bool is_number : 1;         /* a load of one float, so of no padding */

@@ -166,19 +166,27 @@ static bool watch_touch(hk_warp *warp, hk_touch *touch, const hk_role *role) {
     return move_doubts(warp, touch, role);
 }
 
-static bool is_sound(const hk_warp *warp, const hk_touch *touch) {
-    uint64_t low_bits = 0;
-    uint64_t signs = 0;
-    const hk_cpu_range extent = hk_extent_of(warp, touch->space);
-    const uint64_t last = extent.address + extent.size - touch->size;
-    HK_FOR_LANES(touch->lanes, low_bits |= touch->addresses[lane];
-                 signs |=
-                 (touch->addresses[lane] - extent.address) | (last - touch->addresses[lane]))
-    return low_bits % touch->size == 0 && (touch->space == HK_PTX_GLOBAL || !(signs >> 63));
+/* False if a lane strays. For global memory, the shadows find that out. */
+HK_INLINE bool survey(const hk_warp *warp, hk_touch *touch) {
+    uint32_t low_bits = 0;
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
+    for (uint32_t lane = 0; lane < HK_WARP; lane++) {
+        const uint32_t enabled = 0 - (touch->lanes >> lane & 1);
+        const uint32_t address = (uint32_t)touch->addresses[lane] & enabled;
+        low_bits |= address;
+        lowest = HK_MIN(lowest, address | ~enabled);
+        highest = HK_MAX(highest, address);
+    }
+    touch->zones = 2 * hk_zone_of(warp, highest) - hk_zone_of(warp, lowest);
+    if (low_bits & (touch->size - 1)) return false;
+    return touch->space == HK_PTX_GLOBAL ||
+           hk_range_holds(hk_extent_of(warp, touch->space), lowest,
+                          (uint64_t)highest - lowest + touch->size);
 }
 
 /* Takes those of the lanes whose addresses are in the same space as the first's. */
-static void locate(const hk_warp *warp, uint32_t lanes, hk_touch *touch) {
+HK_INLINE void locate(const hk_warp *warp, uint32_t lanes, hk_touch *touch) {
     const hk_op *op = touch->op;
     const hk_lanes *bases = hk_input(warp, op, 0);
     const uint64_t offset = op->offset;
@@ -213,7 +221,7 @@ static hk_access access_of(const hk_role *role) {
     return role->kind != HK_ROLE_STORE && role->strength ? HK_ATOMIC : HK_WRITE;
 }
 
-bool hk_watch_access(hk_warp *warp, const hk_op *op, uint32_t lanes) {
+HK_INLINE bool watch_access(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     const hk_role *role = hk_role_of(warp, op);
     const uint32_t pointing =
         role->kind == HK_ROLE_TILES ? lanes >> (HK_WARP - TILE_ROWS * op->outputs) : lanes;
@@ -232,9 +240,18 @@ bool hk_watch_access(hk_warp *warp, const hk_op *op, uint32_t lanes) {
     for (uint32_t left = pointing; left; left &= ~touch.lanes) {
         locate(warp, left, &touch);
         if (touch.space == HK_PTX_CONST || touch.space == HK_PTX_PARAM) continue;
-        if (is_sound(warp, &touch) && !watch_touch(warp, &touch, role)) return false;
+        if (survey(warp, &touch) && !watch_touch(warp, &touch, role)) return false;
     }
     return true;
+}
+
+HK_FOR_AVX2 static bool watch_access_avx2(hk_warp *warp, const hk_op *op, uint32_t lanes) {
+    return watch_access(warp, op, lanes);
+}
+
+bool hk_watch_access(hk_warp *warp, const hk_op *op, uint32_t lanes) {
+    if (warp->code->variant == HK_AVX2) return watch_access_avx2(warp, op, lanes);
+    return watch_access(warp, op, lanes);
 }
 
 bool hk_watch_piece(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place place, uint32_t size,
@@ -249,6 +266,7 @@ bool hk_watch_piece(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place plac
     touch.access = op->outputs ? HK_READ : HK_WRITE;
     touch.space = place.space;
     touch.addresses[lane] = place.address;
+    touch.zones = hk_zone_of(warp, place.address);
     hk_copy_small(
         touch.values[lane],
         (slot & HK_SLOT_WIDE ? (const char *)&held->u64[lane] : (const char *)&held->u32[lane]) +

@@ -4,7 +4,11 @@
 #include "cpu/exec/decoder.h"
 #include "cpu/hazards/hazards.h"
 
-enum { SWAP_DISTANCE = 512 /* ops */, MOST_COPIES = 8, SWAP_GUESS = 1 /* an input */ };
+enum {
+    FARTHEST = 512 /* ops that a value is followed over */,
+    MOST_HOLDERS = 16,
+    SWAP_GUESS = 1 /* an input */
+};
 
 /* Bounds checks repeat statements, so uses are told apart by their lines. */
 typedef struct uses {
@@ -35,21 +39,68 @@ static void find_joined_inputs(const hk_op *op, const register_uses *registers, 
     }
 }
 
+/* Registers that hold a value, or something made of it. */
+typedef struct holders {
+    hk_slot slots[MOST_HOLDERS];
+    uint32_t count;
+} holders;
+
+static void add_holder(holders *all, hk_slot slot) {
+    if (all->count < MOST_HOLDERS) all->slots[all->count++] = slot;
+}
+
+static bool has_holder(const holders *all, const hk_slot *slots, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t k = 0; k < all->count; k++)
+            if (slots[i] == all->slots[k]) return true;
+    return false;
+}
+
 /* `old = *p; do ... while (atomicCAS(p, old, ...) != old)` starts with a plain read, which is only
  * a guess. */
 static void find_guess(hk_cpu_code *code, uint32_t entry, uint32_t swap) {
-    hk_slot copies[MOST_COPIES] = {code->ops[swap].slots[1 + SWAP_GUESS]};
-    uint32_t count = 1;
-    for (uint32_t i = swap; i-- > entry && swap - i < SWAP_DISTANCE;) {
+    holders guesses = {{code->ops[swap].slots[1 + SWAP_GUESS]}, 1};
+    for (uint32_t i = swap; i-- > entry && swap - i < FARTHEST;) {
         const hk_op *op = &code->ops[i];
         hk_role *role = &code->sites[i].role;
-        bool feeds = false;
         if (op->kind == HK_OP_BARRIER) return;
-        for (uint32_t k = 0; op->outputs == 1 && k < count; k++) feeds |= op->slots[0] == copies[k];
-        if (feeds && role->kind == HK_ROLE_LOAD) role->swaps = true;
-        if (feeds && op->kind == HK_OP_LANES && role->moves && count < MOST_COPIES)
-            copies[count++] = op->slots[1];
+        if (op->outputs != 1 || !has_holder(&guesses, op->slots, 1)) continue;
+        if (op->kind == HK_OP_LANES && role->moves) add_holder(&guesses, op->slots[1]);
+        if (role->kind != HK_ROLE_LOAD) continue;
+        if (role->is_argument)
+            code->sites[swap].role.is_wrapped = true;
+        else
+            role->swaps = true;
     }
+}
+
+/* Whether what the op loads may decide a branch, here or in another function. */
+static bool may_be_flag(const hk_cpu_code *code, uint32_t end, uint32_t load) {
+    holders values = {0};
+    for (uint32_t i = 0; i < code->ops[load].outputs; i++)
+        add_holder(&values, code->ops[load].slots[i]);
+    for (uint32_t i = load + 1; i < end && i - load < FARTHEST; i++) {
+        const hk_op *op = &code->ops[i];
+        const hk_role *role = &code->sites[i].role;
+        if (!has_holder(&values, op->slots + op->outputs, op->inputs)) continue;
+        if (op->kind == HK_OP_BRANCH || op->kind == HK_OP_SWITCH || role->is_argument) return true;
+        for (uint32_t k = 0; k < op->outputs; k++)
+            if (!has_holder(&values, op->slots + k, 1)) add_holder(&values, op->slots[k]);
+    }
+    return false;
+}
+
+/* Where nothing could be a flag, volatile accesses of different warps race like any others. */
+static void find_volatile_data(hk_cpu_code *code, const hk_function *function) {
+    for (uint32_t i = function->entry; i < function->end; i++) {
+        const hk_role *role = &code->sites[i].role;
+        if (code->ops[i].space == HK_PTX_GLOBAL) continue;
+        if (role->strength == HK_INDIVISIBLE ||
+            (role->strength && role->kind == HK_ROLE_LOAD && may_be_flag(code, function->end, i)))
+            return;
+    }
+    for (uint32_t i = function->entry; i < function->end; i++)
+        code->sites[i].role.is_data = code->sites[i].role.strength == HK_VOLATILE;
 }
 
 hk_status hk_trace_operands(hk_decoder *decoder) {
@@ -64,6 +115,7 @@ hk_status hk_trace_operands(hk_decoder *decoder) {
         if (role->kind) find_joined_inputs(&code->ops[i], registers, role);
         if (role->kind == HK_ROLE_ATOMIC && role->swaps) find_guess(code, function->entry, i);
     }
+    find_volatile_data(code, function);
     free(registers);
     return HK_OK;
 }

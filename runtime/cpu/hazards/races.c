@@ -13,7 +13,8 @@ typedef struct mark {
     uint32_t time, op, lanes;
     uint8_t warp, access, size;
     unsigned strength : 2;
-    bool repeats : 1; /* an unordered write of the value that was there */
+    bool is_wrapped : 1, is_data : 1; /* as in its role */
+    bool repeats : 1;                 /* an unordered write of the value that was there */
 } mark;
 
 /* If the latest mark of a side is below the floor, so are the older ones. */
@@ -100,11 +101,16 @@ HK_INLINE void leave_mark(hk_watch *watch, size_t index, int side, const mark *m
     }
 }
 
+HK_INLINE bool may_overlap(const mark *a, const mark *b) {
+    if (a->strength && b->strength) return !a->is_data || !b->is_data;
+    return (a->is_wrapped && b->access == HK_READ) || (b->is_wrapped && a->access == HK_READ);
+}
+
 /* The lanes of the earlier mark that race with the one lane of the new. */
 HK_INLINE uint32_t rivals(const hk_watch *watch, const mark *earlier, const mark *made) {
     if (earlier->time <= watch->clocks.floor) return 0;
     if (earlier->time == IN_FLIGHT) return earlier->lanes;
-    if (earlier->strength && made->strength) return 0;
+    if (may_overlap(earlier, made)) return 0;
     uint32_t lanes = earlier->lanes;
     if (earlier->warp == made->warp) {
         if (earlier->time <= watch->warps[made->warp].synced) return 0;
@@ -194,22 +200,38 @@ HK_INLINE const mark *check_write(hk_block *block, size_t index, mark made, cons
     return NULL;
 }
 
-static bool check_lanes(hk_warp *warp, const hk_touch *touch, mark made, bool stores) {
+static bool check_cell(hk_warp *warp, const hk_touch *touch, mark made, uint32_t lane, uint32_t at,
+                       bool stores) {
     hk_block *block = warp->block;
+    const size_t index = (touch->addresses[lane] + at) >> block->watch->cells.grain;
+    made.lanes = 1U << lane;
+    const mark *rival =
+        touch->access == HK_READ
+            ? check_read(block->watch, index, &made)
+            : check_write(block, index, made, stores ? touch->values[lane] + at : NULL);
+    return !rival || report_race(warp, touch, &made, rival);
+}
+
+static bool check_lanes(hk_warp *warp, const hk_touch *touch, const mark made, bool stores) {
+    hk_block *block = warp->block;
+    cell *const cells = block->watch->cells.latest;
     const uint32_t grain = block->watch->cells.grain;
+    const uint32_t floor = block->watch->clocks.floor;
+    const uint32_t size = touch->size;
+    const int side = touch->access == HK_READ ? READS : WRITES;
     HK_EACH_LANE(lane, touch->lanes) {
         const uint64_t address = touch->addresses[lane];
-        made.lanes = 1U << lane;
-        for (uint32_t at = 0; at < touch->size; at += 1U << grain) {
-            const size_t index = (address + at) >> grain;
-            const mark *rival =
-                touch->access == HK_READ
-                    ? check_read(block->watch, index, &made)
-                    : check_write(block, index, made, stores ? touch->values[lane] + at : NULL);
-            if (rival) return report_race(warp, touch, &made, rival);
+        for (uint32_t at = 0; at < size; at += 1U << grain) {
+            mark *sides = cells[(address + at) >> grain].sides;
+            if (sides[READS].time <= floor && sides[WRITES].time <= floor) {
+                sides[side] = made;
+                sides[side].lanes = 1U << lane;
+            } else if (!check_cell(warp, touch, made, lane, at, stores)) {
+                return false;
+            }
         }
         /* Ahead of the op, for the next lanes to compare their values with. */
-        if (stores) hk_copy_small(block->shared + address, touch->values[lane], touch->size);
+        if (stores) hk_copy_small(block->shared + address, touch->values[lane], size);
     }
     return true;
 }
@@ -264,10 +286,10 @@ bool hk_check_races(hk_warp *warp, const hk_touch *touch) {
                  .warp = (uint8_t)warp->index,
                  .access = (uint8_t)touch->access,
                  .size = (uint8_t)touch->size,
-                 .strength = role->swaps ? HK_INDIVISIBLE : role->strength};
-    uint64_t zones = 0;
-    HK_FOR_LANES(touch->lanes, zones |= UINT64_C(1)
-                                        << (touch->addresses[lane] >> cells->zone_shift))
+                 .strength = role->swaps ? HK_INDIVISIBLE : role->strength,
+                 .is_wrapped = role->is_wrapped,
+                 .is_data = role->is_data};
+    const uint64_t zones = touch->zones;
     if (touch->access == HK_READ) {
         const bool several = touch->lanes & (touch->lanes - 1);
         return several && !(zones & cells->written_zones) ? defer(warp, touch, &made, zones)

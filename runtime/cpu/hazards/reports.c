@@ -10,9 +10,13 @@ static void describe_access(hk_text *text, const hk_fault *fault, const char *ad
         [HK_SPACE_GLOBAL] = "global", [HK_SPACE_SHARED] = "shared", [HK_SPACE_LOCAL] = "local"};
     hk_text_appendf(text, "%s of %" PRId64 " byte%s of %s%s memory", nouns[fault->access],
                     fault->size, fault->size == 1 ? "" : "s", adjective, spaces[fault->space]);
-    if (fault->extent >= 0)
-        hk_text_appendf(text, " (offset %" PRId64 " in %s, %" PRId64 " bytes)", fault->offset,
-                        fault->variable ? fault->variable : "its allocation", fault->extent);
+    if (fault->extent < 0) return;
+    hk_text_appendf(text, " (offset %" PRId64 " in ", fault->offset);
+    if (fault->argument > 0)
+        hk_text_appendf(text, "the allocation of argument %" PRId64, fault->argument);
+    else
+        hk_text_append(text, fault->variable ? fault->variable : "its allocation");
+    hk_text_appendf(text, ", %" PRId64 " bytes)", fault->extent);
 }
 
 bool hk_report_access(hk_warp *warp, const hk_finding *found, const hk_finding *other,
@@ -45,6 +49,20 @@ bool hk_require_defined(hk_warp *warp, const hk_op *op, uint32_t lanes, uint32_t
     return hk_note_use(warp, op, lane, &doubt->origins[lane], use);
 }
 
+/* The argument that points nearest below a global address, in the same allocation. */
+static void name_argument(const hk_grid *grid, uint64_t address, hk_fault *fault) {
+    const hk_cpu_kernel_info *info = &grid->kernel->info;
+    uint64_t nearest = (uint64_t)fault->offset + 1;
+    for (size_t i = 0; i < info->parameter_count; i++) {
+        uint64_t pointer = 0;
+        if (info->parameters[i].size != sizeof pointer) continue;
+        memcpy(&pointer, grid->parameters + info->parameters[i].address, sizeof pointer);
+        if (address - pointer >= nearest) continue;
+        nearest = address - pointer;
+        fault->argument = (int64_t)i + 1;
+    }
+}
+
 bool hk_watch_settle(hk_block *block) {
     hk_use *use = &block->watch->use;
     const hk_origin *origin = &use->origin;
@@ -56,6 +74,8 @@ bool hk_watch_settle(hk_block *block) {
                           atomic ? HK_ATOMIC : HK_READ);
     if (found.fault.offset < 0 || found.fault.offset >= found.fault.extent)
         found.fault.extent = -1; /* the heap, which happens to lie near an allocation */
+    else if (origin->space == HK_PTX_GLOBAL)
+        name_argument(hk_grid_of(warp), origin->address, &found.fault);
     use->where.fault.description = "used by";
     if (!use->how) return hk_report_access(warp, &found, NULL, "uninitialised ", "%s", "");
     return hk_report_access(warp, &found, &use->where, "uninitialised ", ", whose value %s",

@@ -72,16 +72,39 @@ HK_INLINE uint8_t *written_at(const hk_warp *warp, uint32_t lane, hk_place place
 static const uint8_t all_bits[HK_WIDEST_ACCESS] = {0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF,
                                                    0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF};
 
+HK_INLINE bool visit_bits(uint8_t *written, uint32_t size, bool sets) {
+    if (sets) memcpy(written, all_bits, size);
+    return sets || memcmp(written, all_bits, size) == 0;
+}
+
+static bool lies_within(const hk_touch *touch, hk_cpu_range range) {
+    uint64_t signs = range.size - touch->size;
+    HK_FOR_LANES(touch->lanes, const uint64_t offset = touch->addresses[lane] - range.address;
+                 signs |= offset | (range.size - touch->size - offset))
+    return !(signs >> 63);
+}
+
 /* Tests each lane's bits, or sets them. Inlined for each size and space that is common. */
 HK_INLINE bool visit_lanes(const hk_warp *warp, const hk_touch *touch, hk_ptx_space space,
                            uint32_t size, bool sets) {
-    stretch last = {0};
+    const hk_shadow *shadow = shadow_of(warp, space);
+    const size_t stride = space == HK_PTX_LOCAL ? shadow->written_stride : 0;
+    stretch last = {.written = (uint8_t *)shadow->written};
     bool all = true;
+    if (space == HK_PTX_GLOBAL)
+        last = find_stretch(warp, touch->addresses[hk_first_lane(touch->lanes)]);
+    if (space != HK_PTX_GLOBAL || lies_within(touch, last.range)) {
+        if (!last.written) return true;
+        HK_FOR_LANES(touch->lanes,
+                     all &= visit_bits(last.written + lane * stride +
+                                           (touch->addresses[lane] - last.range.address),
+                                       size, sets))
+        return all;
+    }
     HK_EACH_LANE(lane, touch->lanes) {
         uint8_t *written =
             written_at(warp, lane, (hk_place){space, touch->addresses[lane]}, size, &last);
-        if (written && sets) memcpy(written, all_bits, size);
-        if (written && !sets) all &= memcmp(written, all_bits, size) == 0;
+        if (written) all &= visit_bits(written, size, sets);
     }
     return all;
 }
@@ -96,6 +119,7 @@ HK_INLINE bool visit_in(const hk_warp *warp, const hk_touch *touch, hk_ptx_space
 }
 
 HK_INLINE bool visit(const hk_warp *warp, const hk_touch *touch, bool sets) {
+    if (!touch->lanes) return true;
     if (touch->space == HK_PTX_SHARED) return visit_in(warp, touch, HK_PTX_SHARED, sets);
     if (touch->space == HK_PTX_LOCAL) return visit_in(warp, touch, HK_PTX_LOCAL, sets);
     return visit_in(warp, touch, HK_PTX_GLOBAL, sets);
@@ -173,10 +197,11 @@ bool hk_watch_frame(hk_warp *warp, const hk_frame *frame, uint32_t lanes) {
                        frame->local + function->local_bytes, HK_WARP) ||
         (local->origins && !widen_origins(local, HK_WARP)))
         return hk_warp_out_of_memory(warp);
-    HK_EACH_LANE(lane, lanes) {
+    /* A kernel's arguments for its calls stay where they are from block to block. */
+    HK_EACH_LANE(lane, frame->depth || function->local_bytes > function->local_start ? lanes : 0) {
         char *written = local->written + lane * local->written_stride + frame->local;
         hk_origin *origins = origin_at(warp, lane, (hk_place){HK_PTX_LOCAL, frame->local});
-        memset(written, UINT8_MAX, function->local_start);
+        if (frame->depth) memset(written, UINT8_MAX, function->local_start);
         memset(written + function->local_start, 0, function->local_bytes - function->local_start);
         if (origins)
             memset(origins, UINT8_MAX, hk_round_up(function->local_bytes, WORD) * ORIGIN_SCALE);

@@ -105,6 +105,7 @@ typedef struct hk_touch {
     uint32_t size;
     hk_access access;
     hk_ptx_space space;
+    uint64_t zones; /* of shared memory */
     uint64_t addresses[HK_WARP];
     char values[HK_WARP][HK_WIDEST_ACCESS]; /* of a store to shared memory */
 } hk_touch;
@@ -119,6 +120,10 @@ static inline const hk_role *hk_role_of(const hk_warp *warp, const hk_op *op) {
 
 static inline uint32_t hk_thread_number(const hk_warp *warp, uint32_t lane) {
     return warp->index * HK_WARP + lane;
+}
+
+static inline uint64_t hk_zone_of(const hk_warp *warp, uint64_t address) {
+    return UINT64_C(1) << (address >> warp->block->watch->cells.zone_shift & 63);
 }
 
 /* For a thread that has moved on, or is not the one that runs. */

@@ -10,7 +10,7 @@ import numpy as np
 import hotkiln as hk
 
 FOLDER = Path(__file__).with_name("hazards")
-FILES = {"races": "race", "barriers": "barrier", "uninitialised": "uninitialized"}  # and the kind
+KINDS = {"races": "race", "barriers": "barrier", "uninitialised": "uninitialized"}  # by file
 
 
 def kernel_names(file):
@@ -25,14 +25,16 @@ def marked_lines(file, name):
 
 
 @functools.cache
-def module(file, wrong, checked=True):
-    path = FOLDER / f"{file}.cu"
-    return hk.Module.from_file(path, options=[f"-DWRONG={wrong:d}"], checked=checked, device="cpu")
+def module(file, wrong, checked=True, debug=False):
+    options = [f"-DWRONG={wrong:d}", *["-G"] * debug]
+    return hk.Module.from_file(
+        FOLDER / f"{file}.cu", options=options, checked=checked, device="cpu"
+    )
 
 
-def fault_in(file, name, wrong, checked=True):
+def fault_in(file, name, wrong, checked=True, debug=False):
     """None if the kernel reports nothing."""
-    kernel = module(file, wrong, checked)[name]
+    kernel = module(file, wrong, checked, debug)[name]
     counting = hk.asarray(np.arange(1, 1025, dtype=np.int32))
     arrays = hk.zeros(1024, "int32"), counting, hk.empty(1024, "int32")
     try:
@@ -57,11 +59,11 @@ def expected_summary(file, name, wrong):
     lines = marked_lines(file, name)
     if not wrong or not lines:
         return None
-    return [FILES[file], lines if file == "uninitialised" else sorted(lines)]
+    return [KINDS[file], lines if file == "uninitialised" else sorted(lines)]
 
 
 CASES = [
-    (file, name, wrong) for file in FILES for name in kernel_names(file) for wrong in (True, False)
+    (file, name, wrong) for file in KINDS for name in kernel_names(file) for wrong in (True, False)
 ]
 
 if __name__ == "__main__":

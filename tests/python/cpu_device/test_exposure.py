@@ -7,6 +7,8 @@ import pytest
 
 import hotkiln as hk
 
+pytestmark = pytest.mark.unchecked
+
 POISON = -1
 ONE_THREAD = {"grid": 1, "block": 1}
 

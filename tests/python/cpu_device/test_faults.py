@@ -5,6 +5,8 @@ import pytest
 
 import hotkiln as hk
 
+pytestmark = pytest.mark.unchecked
+
 SHAPE = {"grid": (3, 1, 2), "block": (40, 2)}
 STRAY_ACCESSES = [
     "global_store",

@@ -9,7 +9,15 @@ import pytest
 import hotkiln as hk
 
 from . import hazard_runs
-from .hazard_runs import CASES, expected_summary, fault_in, marked_lines, summary
+from .hazard_runs import (
+    CASES,
+    KINDS,
+    expected_summary,
+    fault_in,
+    kernel_names,
+    marked_lines,
+    summary,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:unchecked in kernel heap")
 
@@ -41,6 +49,28 @@ def test_reports_do_not_depend_on_the_order_of_warps(run_on_cpu, seed):
     assert dict(zip(CASES, found, strict=True)) == {case: expected_summary(*case) for case in CASES}
 
 
+@pytest.mark.parametrize("file", KINDS)
+def test_correct_kernels_give_no_report_without_optimisation(file):
+    faults = [fault_in(file, name, wrong=False, debug=True) for name in kernel_names(file)]
+    assert [str(fault) for fault in faults if fault] == []
+
+
+@pytest.mark.cuda_headers
+@pytest.mark.parametrize("name", kernel_names("libraries"))
+def test_libraries_give_no_report(name):
+    found = summary("libraries", name, wrong=True)
+    lines = sorted(marked_lines("libraries", name))
+    assert found == (["race", lines] if lines else None)
+
+
+@pytest.mark.cuda_headers
+def test_tiles_of_several_warps_wait_for_each_other():
+    out = hk.zeros(128, "int32")
+    kernel = hazard_runs.module("libraries", True, True, False)["tiles_of_two_warps"]
+    kernel(out, np.arange(128, dtype=np.int32), None, grid=1, block=128)
+    assert out.numpy().tolist() == [sum(range(64))] * 64 + [sum(range(64, 128))] * 64
+
+
 def test_a_race_gives_both_accesses():
     fault = fault_in("races", "read_after_write", wrong=True)
     read, write = sorted([fault, fault.other], key=lambda side: side.access)
@@ -64,6 +94,7 @@ def test_an_uninitialised_read_gives_its_place_and_its_use():
     assert (fault.other.description, fault.other.thread) == ("used by", (2, 0, 0))
 
 
+@pytest.mark.unchecked
 @pytest.mark.parametrize(
     ("file", "name"),
     [
@@ -117,7 +148,7 @@ def test_what_one_launch_left_unwritten_is_found_in_a_later_one(checked):
     checked["copy"](second, first, **WARP)
     with pytest.raises(hk.KernelFault, match="uninitialised global") as caught:
         checked["negate"](second, **WARP)
-    assert (caught.value.offset, caught.value.extent) == (124, 128)
+    assert (caught.value.argument, caught.value.offset, caught.value.extent) == (1, 124, 128)
 
 
 def test_a_partial_copy_leaves_the_rest_unwritten(checked):
@@ -127,3 +158,16 @@ def test_a_partial_copy_leaves_the_rest_unwritten(checked):
     checked["negate"](array, grid=1, block=16)
     with pytest.raises(hk.KernelFault, match="offset 64 "):
         checked["negate"](array, **WARP)
+
+
+def test_built_in_copies_may_move_an_empty_array(run_python):
+    code = """
+import types, hotkiln as hk
+for dtype in "bool", "uint8", "float16", "float32", "int64":
+    array = hk.empty((4, 5), dtype)
+    view = {"version": 3, "typestr": array.dtype.str, "data": (array.address, False)}
+    view.update(shape=(5, 4), strides=array.strides[::-1])
+    print(hk.asarray(types.SimpleNamespace(__cuda_array_interface__=view)).numpy().shape)
+"""
+    settings = {"HOTKILN_DEVICE": "cpu", "HOTKILN_CHECKED": "1"}
+    assert run_python(code, settings).stdout == "(5, 4)\n" * 5

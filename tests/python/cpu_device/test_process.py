@@ -24,6 +24,7 @@ CTRL_C = """
 """
 
 
+@pytest.mark.unchecked
 def test_printf_formats_as_c_does(kernels, capsys):
     kernels["print_formats"](hk.asarray(np.frombuffer(b"name\0", np.int8)), grid=1, block=1)
     assert capsys.readouterr().out == ""
@@ -38,6 +39,7 @@ def test_every_thread_prints_a_whole_line(kernels, capsys):
     assert sorted(capsys.readouterr().out.splitlines()) == sorted(f"rank {i}" for i in range(450))
 
 
+@pytest.mark.unchecked
 def test_what_was_printed_before_a_fault_arrives(kernels, capsys):
     kernels["print_then_fault"](None, grid=1, block=1)
     with pytest.raises(hk.KernelFault):
@@ -45,6 +47,7 @@ def test_what_was_printed_before_a_fault_arrives(kernels, capsys):
     assert capsys.readouterr().out == "last words\n"
 
 
+@pytest.mark.unchecked
 def test_ctrl_c_stops_a_runaway_kernel_and_keeps_other_work(run_on_cpu):
     code = """
         flag, out = hk.zeros(1, "int32"), hk.empty(2, "int32")
@@ -73,6 +76,7 @@ def test_ctrl_c_stops_a_loop_that_never_waits(run_on_cpu):
     assert (lines[0], lines[-1]) == ("stopped", "[0]")
 
 
+@pytest.mark.unchecked
 def test_a_signal_handler_may_free_arrays_while_a_kernel_runs(run_on_cpu):
     code = """
         import signal

@@ -53,6 +53,12 @@ KERNEL(syncwarp_between_warps) {
     OUT = tile[T ^ (WRONG ? 32 : 16)]; // syncwarp_between_warps
 }
 
+KERNEL(volatile_between_warps) {
+    __shared__ volatile int tile[THREADS];
+    tile[T] = in[T];                   // volatile_between_warps: other
+    OUT = tile[T ^ (WRONG ? 32 : 16)]; // volatile_between_warps
+}
+
 KERNEL(outside_the_mask) {
     __shared__ int tile[THREADS];
     tile[T] = in[T]; // outside_the_mask: other
@@ -276,6 +282,16 @@ KERNEL(warp_hands_over_by_flag) {
         __syncwarp();
         OUT = tile[LANE];
     }
+}
+
+KERNEL(volatile_data_behind_a_flag) {
+    __shared__ volatile int data, ready;
+    if (T == 0) ready = 0;
+    __syncthreads();
+    if (T == 70) data = in[0], ready = 1;
+    if (WARP) return;
+    while (!ready) continue;
+    OUT = data;
 }
 
 KERNEL(written_by_threads_that_left) {
