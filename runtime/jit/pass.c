@@ -177,17 +177,18 @@ static nvrtc_result call_nvrtc(const hk_request *request, const arguments *call,
     return result;
 }
 
-/* `quoted` is the name of a .file directive. */
-static bool is_inputs_name(const hk_request *request, const char *quoted) {
-    for (size_t i = 0; i < request->input_count; i++) {
-        const char *name = request->inputs[i].name;
-        if (hk_starts_with(quoted + 1, name) && quoted[1 + strlen(name)] == '"') return true;
-    }
-    return false;
+/* `path` runs up to a quote, and its first `skipped` bytes are the working folder. */
+static bool names_file_on_disk(const hk_request *request, const char *path, size_t skipped) {
+    char *whole = strndup(path, strcspn(path, "\""));
+    bool is_on_disk = whole && hk_is_file(whole);
+    for (size_t i = 0; is_on_disk && i < request->input_count; i++)
+        is_on_disk = strcmp(request->inputs[i].name, whole + skipped) != 0;
+    free(whole);
+    return is_on_disk;
 }
 
-/* NVRTC puts the working folder before the relative names in .file directives. They are the user's
- * names for the files, and the cache serves other folders too. */
+/* NVRTC puts the working folder before the relative names in .file directives. The cache serves
+ * other folders too, so only a file that was found on disk keeps it. */
 static void restore_file_names(const hk_request *request, hk_text *ptx) {
     char *here = hk_path_absolute(".");
     char *prefix = here ? hk_format("\"%s/", strcmp(here, "/") == 0 ? "" : here) : NULL;
@@ -195,7 +196,8 @@ static void restore_file_names(const hk_request *request, hk_text *ptx) {
     const char *copied = hk_text_string(ptx);
     for (const char *at = copied; prefix && (at = strstr(at, "\t.file\t"));) {
         at += strcspn(at, "\"");
-        if (!hk_starts_with(at, prefix) || is_inputs_name(request, at)) continue;
+        if (!hk_starts_with(at, prefix) || names_file_on_disk(request, at + 1, strlen(prefix) - 1))
+            continue;
         hk_text_append_bytes(&restored, copied, (size_t)(at + 1 - copied));
         copied = at + strlen(prefix);
     }
