@@ -72,32 +72,67 @@ static void take_more_care(hk_kmeans_shard *shard) {
     hk_log(HK_LOG_INFO, "k-means: too many candidates, so it goes on to %s", remedies[shard->care]);
 }
 
-static hk_status attempt(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
-                         kmeans_search *search, kmeans_report *report) {
+static bool wants_screening(const hk_kmeans_shard *shard, hk_stream *stream, int64_t k,
+                            int64_t moved) {
+    return shard->may_prune &&
+           hk_kmeans_wants_screening(hk_properties(stream), &shard->problem, k, moved);
+}
+
+/* How one attempt finds the rows to search. */
+typedef struct route {
+    bool has_gaps;
+    bool prunes;
+    bool screens;
+} route;
+
+static hk_status list_active(hk_kmeans_shard *shard, hk_stream *stream, const kmeans_search *search,
+                             bool screens) {
     hk_status status = HK_OK;
+    hk_kmeans_centres *centres = &shard->centres;
+    int64_t padded = hk_round_up(centres->k, KMEANS_TILE_MULTIPLE);
+    HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(uint32_t), &shard->active));
+    if (!screens) return hk_kmeans_launch_prune(shard, stream, false);
+    HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(uint32_t), &shard->still));
+    HK_TRY(hk_kmeans_reserve(stream, padded, shard->problem.pitch, &centres->movers));
+    HK_TRY(hk_kmeans_reserve(stream, padded, sizeof(float), &centres->mover_biases));
+    HK_TRY(hk_kmeans_launch_prune(shard, stream, true));
+    HK_TRY(hk_kmeans_launch_screen(shard, stream, *search));
+done:
+    return status;
+}
+
+/* `*gave_up` if the open rows were too crowded to decide. */
+static hk_status attempt(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                         route taken, kmeans_report *report, bool *gave_up) {
+    hk_status status = HK_OK;
+    const kmeans_counts *counts = &report->counts;
     HK_TRY(pack_for_care(shard, stream));
-    search->most_crowding = shard->care == HK_CARE_DECIDE_ALL
-                                ? UINT64_MAX
-                                : hk_kmeans_plan_most_crowding(search->count, job->k);
-    HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(kmeans_open_row), &shard->open_rows));
-    HK_TRY(load_centres(shard, stream, job, search->is_pruned));
+    kmeans_search search =
+        hk_kmeans_plan_search(job->list ? job->count : shard->problem.rows, job->k);
+    search.by_position = job->labels != NULL;
+    search.scope = taken.prunes ? KMEANS_ACTIVE_ROWS : KMEANS_ALL_ROWS;
+    if (shard->care < HK_CARE_DECIDE_ALL)
+        search.most_crowding = hk_kmeans_plan_most_crowding(search.count, job->k);
+    HK_TRY(hk_kmeans_reserve(stream, search.count, sizeof(kmeans_open_row), &shard->open_rows));
+    if (!taken.prunes && !job->labels && wants_screening(shard, stream, job->k, 0))
+        HK_TRY(hk_kmeans_reserve(stream, search.count, sizeof(float), &shard->distances));
+
+    HK_TRY(load_centres(shard, stream, job, taken.has_gaps));
     if (shard->care >= HK_CARE_HIDE_TWINS) HK_TRY(hk_kmeans_launch_hide_twins(shard, stream));
-    if (search->is_pruned) {
-        HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(uint32_t), &shard->active));
-        HK_TRY(hk_kmeans_launch_prune(shard, stream));
-    }
-    HK_TRY(hk_kmeans_launch_search(shard, stream, search,
-                                   search->is_pruned ? shard->active : job->list,
+    if (taken.prunes) HK_TRY(list_active(shard, stream, &search, taken.screens));
+    HK_TRY(hk_kmeans_launch_search(shard, stream, &search, taken.prunes ? shard->active : job->list,
                                    job->labels ? job->labels : shard->labels));
     if (job->follow_up) HK_TRY(job->follow_up(job->context));
     HK_TRY(hk_kmeans_read_report(stream, shard->report, job->partial_bytes, report));
-    const kmeans_counts *counts = &report->counts;
-    hk_log(HK_LOG_DEBUG, "k-means: %u rows searched, %u open and %u crowded",
-           search->is_pruned ? counts->active : search->count, counts->open, counts->crowded);
+
+    hk_log(HK_LOG_DEBUG, "k-means: %u rows screened, %u searched, %u open and %u crowded",
+           counts->still, taken.prunes ? counts->active : search.count, counts->open,
+           counts->crowded);
     HK_REQUIRE(!counts->bad_centre, HK_ERROR_VALUE,
                "centre %u holds NaN, infinity or a magnitude above 1e150, so it has no distance to "
                "anything: replace the value, or use a center_dtype that can hold it",
                ~counts->bad_centre);
+    *gave_up = counts->crowding > search.most_crowding;
 done:
     return status;
 }
@@ -110,37 +145,43 @@ static hk_status poll_now_and_then(hk_kmeans_shard *shard) {
     return hk_poll_interrupt();
 }
 
+static route choose_route(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job) {
+    if (job->labels || !shard->may_prune || !shard->has_gaps || shard->centres.k != job->k)
+        return (route){0};
+    bool screens = shard->distances && wants_screening(shard, stream, job->k, shard->centres.moved);
+    return (route){.has_gaps = true,
+                   .prunes = !is_backing_off(&shard->pruning) || screens,
+                   .screens = screens};
+}
+
 hk_status hk_kmeans_run(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
                         kmeans_report *report) {
     hk_status status = HK_OK;
-    kmeans_search search =
-        hk_kmeans_plan_search(job->list ? job->count : shard->problem.rows, job->k);
-    search.by_position = job->labels != NULL;
-    search.is_pruned = !job->labels && shard->may_prune && shard->has_gaps &&
-                       shard->centres.k == job->k && !is_backing_off(&shard->pruning);
+    kmeans_counts *counts = &report->counts;
+    route taken = choose_route(shard, stream, job);
     if (!is_backing_off(&shard->carelessness)) shard->care = HK_CARE_NONE;
     HK_TRY(poll_now_and_then(shard));
 
     /* An attempt that gives up leaves only the open rows unchanged, so the counts add up. */
     unsigned changed = 0;
-    for (;;) {
-        HK_TRY(attempt(shard, stream, job, &search, report));
-        changed += report->counts.changed;
-        if (report->counts.crowding <= search.most_crowding) break;
+    for (bool gave_up = false;; taken = (route){0}) {
+        HK_TRY(attempt(shard, stream, job, taken, report, &gave_up));
+        changed += counts->changed;
+        if (!gave_up) break;
         take_more_care(shard);
-        search.is_pruned = false;
     }
-    report->counts.changed = changed;
-    if (!search.is_pruned)
-        report->counts.active = shard->census.present;
+    counts->changed = changed;
+    if (!taken.prunes)
+        counts->active = shard->census.present;
     else if (hk_kmeans_pruning_paid(&shard->problem, job->k,
-                                    shard->census.present - report->counts.active))
+                                    shard->census.present - counts->active))
         shard->pruning.length = 0;
     else
         back_off(&shard->pruning, LONGEST_WITHOUT_PRUNING);
+    shard->centres.moved = taken.has_gaps ? counts->moved : job->k;
     shard->has_labels = !job->labels;
     /* The gaps know nothing of hidden centres. */
-    shard->has_gaps = shard->has_labels && !report->counts.has_twins;
+    shard->has_gaps = shard->has_labels && !counts->has_twins;
 done:
     return status;
 }

@@ -7,6 +7,8 @@ const hk_family hk_kmeans_pack_centres_family = {
     "ml/kmeans/pack_centres.cu", "kmeans_pack_centres", {"SOURCE", "FILTER"}};
 const hk_family hk_kmeans_hide_twins_family = {"ml/kmeans/hide_twins.cu", "kmeans_hide_twins", {0}};
 const hk_family hk_kmeans_prune_family = {"ml/kmeans/prune.cu", "kmeans_prune", {0}};
+const hk_family hk_kmeans_gather_family = {
+    "ml/kmeans/gather_movers.cu", "kmeans_gather_movers", {0}};
 const hk_family hk_kmeans_tensor_filter_family = {"ml/kmeans/tensor_filter.cu",
                                                   "kmeans_tensor_filter", HK_KMEANS_TILE_MACROS};
 const hk_family hk_kmeans_direct_filter_family = {
@@ -98,13 +100,14 @@ hk_status hk_kmeans_launch_hide_twins(const hk_kmeans_shard *shard, hk_stream *s
                                      hk_untyped(centres->biases), hk_untyped(shard->report)));
 }
 
-hk_status hk_kmeans_launch_prune(const hk_kmeans_shard *shard, hk_stream *stream) {
+hk_status hk_kmeans_launch_prune(const hk_kmeans_shard *shard, hk_stream *stream, bool screens) {
     hk_geometry geometry = {hk_ceil_div(shard->problem.rows, KMEANS_PRUNE_ROWS), BLOCK, 0};
-    return hk_builtin_launch(stream, &hk_kmeans_prune_family, only_variant, geometry,
-                             HK_ARGS(hk_arg_int(shard->problem.rows), hk_arg_int(shard->centres.k),
-                                     hk_untyped(shard->labels), hk_untyped(shard->centres.records),
-                                     hk_untyped(shard->gaps), hk_untyped(shard->active),
-                                     hk_untyped(shard->report)));
+    return hk_builtin_launch(
+        stream, &hk_kmeans_prune_family, only_variant, geometry,
+        HK_ARGS(hk_arg_int(shard->problem.rows), hk_arg_int(shard->centres.k),
+                hk_untyped(shard->labels), hk_untyped(shard->centres.records),
+                hk_untyped(shard->gaps), hk_untyped(shard->distances), hk_untyped(shard->active),
+                hk_untyped(screens ? shard->still : NULL), hk_untyped(shard->report)));
 }
 
 /* Only the device knows how many rows pruning kept, so blocks stride over the rows. There are
@@ -124,14 +127,34 @@ static hk_status launch_filter(const hk_kmeans_shard *shard, hk_stream *stream,
                                  (int64_t)32 * tile.shape.warps_a * tile.shape.warps_b,
                                  hk_kmeans_filter_shared(tile.shape, problem->pitch)};
     }
+    const hk_kmeans_centres *centres = &shard->centres;
+    const bool screens = search->scope == KMEANS_STILL_ROWS;
     geometry.blocks = hk_min(geometry.blocks, 48 * multiprocessors(stream));
     return hk_builtin_launch(stream, family, variant, geometry,
                              HK_ARGS(HK_BY_VALUE(*problem), HK_BY_VALUE(*search), hk_untyped(list),
                                      hk_untyped(shard->packed), hk_untyped(shard->records),
-                                     hk_untyped(shard->centres.packed),
-                                     hk_untyped(shard->centres.biases), hk_untyped(labels),
-                                     hk_untyped(shard->gaps), hk_untyped(shard->open_rows),
-                                     hk_untyped(shard->report)));
+                                     hk_untyped(screens ? centres->movers : centres->packed),
+                                     hk_untyped(screens ? centres->mover_biases : centres->biases),
+                                     hk_untyped(labels), hk_untyped(shard->gaps),
+                                     hk_untyped(shard->distances),
+                                     hk_untyped(screens ? shard->active : NULL),
+                                     hk_untyped(shard->open_rows), hk_untyped(shard->report)));
+}
+
+hk_status hk_kmeans_launch_screen(const hk_kmeans_shard *shard, hk_stream *stream,
+                                  kmeans_search search) {
+    const hk_kmeans_centres *centres = &shard->centres;
+    int64_t padded = hk_round_up(centres->k, KMEANS_TILE_MULTIPLE);
+    hk_geometry geometry = {hk_min(padded * 32 / BLOCK, 8 * multiprocessors(stream)), BLOCK, 0};
+    hk_status status = hk_builtin_launch(
+        stream, &hk_kmeans_gather_family, only_variant, geometry,
+        HK_ARGS(hk_arg_int(centres->k), hk_arg_int(padded), hk_arg_int(shard->problem.pitch),
+                hk_untyped(centres->records), hk_untyped(centres->packed),
+                hk_untyped(centres->biases), hk_untyped(centres->movers),
+                hk_untyped(centres->mover_biases), hk_untyped(shard->report)));
+    search.scope = KMEANS_STILL_ROWS;
+    return status == HK_OK ? launch_filter(shard, stream, &search, shard->still, shard->labels)
+                           : status;
 }
 
 hk_status hk_kmeans_launch_search(const hk_kmeans_shard *shard, hk_stream *stream,

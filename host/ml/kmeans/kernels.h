@@ -9,6 +9,7 @@ extern const hk_family hk_kmeans_survey_family;
 extern const hk_family hk_kmeans_pack_centres_family;
 extern const hk_family hk_kmeans_hide_twins_family;
 extern const hk_family hk_kmeans_prune_family;
+extern const hk_family hk_kmeans_gather_family;
 extern const hk_family hk_kmeans_tensor_filter_family;
 extern const hk_family hk_kmeans_direct_filter_family;
 extern const hk_family hk_kmeans_decide_family;
@@ -30,7 +31,11 @@ hk_status hk_kmeans_launch_survey(const hk_kmeans_shard *shard, hk_stream *strea
 hk_status hk_kmeans_launch_pack_centres(const hk_kmeans_shard *shard, hk_stream *stream,
                                         const hk_kmeans_job *job, bool has_old);
 hk_status hk_kmeans_launch_hide_twins(const hk_kmeans_shard *shard, hk_stream *stream);
-hk_status hk_kmeans_launch_prune(const hk_kmeans_shard *shard, hk_stream *stream);
+
+/* These leave the active rows listed. With `screens`, the second must follow the first. */
+hk_status hk_kmeans_launch_prune(const hk_kmeans_shard *shard, hk_stream *stream, bool screens);
+hk_status hk_kmeans_launch_screen(const hk_kmeans_shard *shard, hk_stream *stream,
+                                  kmeans_search search);
 
 /* The filter, and then the float64 decisions. */
 hk_status hk_kmeans_launch_search(const hk_kmeans_shard *shard, hk_stream *stream,

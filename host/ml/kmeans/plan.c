@@ -90,6 +90,14 @@ uint64_t hk_kmeans_plan_most_crowding(int64_t count, int64_t k) {
     return (uint64_t)(count * hk_max(8, k / 16));
 }
 
+bool hk_kmeans_wants_screening(const hk_device_properties *device, const ml_problem *problem,
+                               int64_t k, int64_t moved) {
+    const double least_for_each_multiprocessor = 1e8; /* the search outlasts two more launches */
+    double products = (double)problem->rows * (double)k * (double)hk_max(128, problem->pitch);
+    return k >= 2 * (int64_t)KMEANS_TILE_MULTIPLE && 4 * moved <= 3 * k &&
+           products >= least_for_each_multiprocessor * device->multiprocessors;
+}
+
 bool hk_kmeans_pruning_paid(const ml_problem *problem, int64_t k, int64_t skipped) {
     /* In units of the time that pruning takes for a row. */
     double search = 6 + (double)k * problem->pitch / 2000;

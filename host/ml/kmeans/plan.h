@@ -31,6 +31,10 @@ kmeans_search hk_kmeans_plan_search(int64_t count, int64_t k);
 /* The number of candidates whose float64 keys cost as much as a more careful filter. */
 uint64_t hk_kmeans_plan_most_crowding(int64_t count, int64_t k);
 
+/* Whether rows whose centre stayed should be screened against the others, if `moved` of k did. */
+bool hk_kmeans_wants_screening(const hk_device_properties *device, const ml_problem *problem,
+                               int64_t k, int64_t moved);
+
 bool hk_kmeans_pruning_paid(const ml_problem *problem, int64_t k, int64_t skipped);
 
 int64_t hk_kmeans_plan_move_bits(const hk_device_properties *device, int64_t rows, int64_t k);

@@ -132,11 +132,26 @@ hk_kmeans_shard *hk_kmeans_shard_retain(hk_kmeans_shard *shard) {
 
 void hk_kmeans_shard_release(hk_kmeans_shard *shard) {
     if (!shard || !hk_refcount_release(&shard->references)) return;
-    hk_buffer *const buffers[] = {
-        shard->report,         shard->origin,          shard->frame,         shard->packed,
-        shard->records,        shard->multipliers,     shard->centres.exact, shard->centres.packed,
-        shard->centres.biases, shard->centres.records, shard->labels,        shard->gaps,
-        shard->active,         shard->open_rows,       shard->sums,          shard->summed};
+    hk_buffer *const buffers[] = {shard->report,
+                                  shard->origin,
+                                  shard->frame,
+                                  shard->packed,
+                                  shard->records,
+                                  shard->multipliers,
+                                  shard->centres.exact,
+                                  shard->centres.packed,
+                                  shard->centres.biases,
+                                  shard->centres.records,
+                                  shard->labels,
+                                  shard->gaps,
+                                  shard->active,
+                                  shard->distances,
+                                  shard->still,
+                                  shard->centres.movers,
+                                  shard->centres.mover_biases,
+                                  shard->open_rows,
+                                  shard->sums,
+                                  shard->summed};
     for (size_t i = 0; i < HK_COUNT(buffers); i++) hk_buffer_release(buffers[i]);
     hk_array_release(shard->data);
     hk_array_release(shard->weights);

@@ -17,6 +17,9 @@ typedef struct hk_kmeans_centres {
     hk_buffer *packed;
     hk_buffer *biases;
     hk_buffer *records;
+    int64_t moved; /* how many, in the last assignment; k if that is not known */
+    hk_buffer *movers;
+    hk_buffer *mover_biases;
 } hk_kmeans_centres;
 
 /* What is done, each on top of the last, while the filter leaves too many candidates. */
@@ -70,7 +73,9 @@ struct hk_kmeans_shard {
     hk_kmeans_centres centres;
     hk_buffer *labels;
     hk_buffer *gaps;
+    hk_buffer *distances; /* only for screening, as is `still` */
     hk_buffer *active;
+    hk_buffer *still;
     hk_buffer *open_rows;
     bool has_labels; /* for these centres */
     bool has_gaps;

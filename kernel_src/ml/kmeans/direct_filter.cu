@@ -10,18 +10,19 @@ __global__ void __launch_bounds__(128)
     kmeans_direct_filter(ml_problem problem, kmeans_search search, const u32 *list,
                          const void *__restrict__ packed_rows, const kmeans_row *records,
                          const void *__restrict__ packed_centres, const float *__restrict__ biases,
-                         int *labels, float *gaps, kmeans_open_row *open_rows,
-                         kmeans_counts *counts) {
-    const Verdicts<ML_FILTER_FLOAT> verdicts{search, problem.features, records, labels,
-                                             gaps,   open_rows,        counts};
+                         int *labels, float *gaps, float *distances, u32 *active,
+                         kmeans_open_row *open_rows, kmeans_counts *counts) {
+    const Verdicts<ML_FILTER_FLOAT> verdicts{search,    problem.features, records,   labels, gaps,
+                                             distances, active,           open_rows, counts};
     const u32 count = count_of(search, counts), mask = (1u << search.strip_bits) - 1;
+    const u32 k = centres_of(search, counts);
     u32 changed = 0;
 
     for_each_row(count, 1, [&](u32 position, bool is_real) {
         const u32 row = row_of(list, min(position, count - 1));
         Leaders parts[KMEANS_PARTS];
 #pragma unroll 1
-        for (u32 first = 0; first < search.k; first += KMEANS_STRIP) {
+        for (u32 first = 0; first < k; first += KMEANS_STRIP) {
             float squares[KMEANS_STRIP] = {};
             add_squares(
                 squares, packed_row(packed_rows, row, problem.pitch), problem.pitch,

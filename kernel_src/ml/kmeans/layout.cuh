@@ -32,8 +32,15 @@ typedef struct kmeans_row {
 typedef struct kmeans_centre {
     double noise; /* a key up to this may be the rounding of a mean of equal rows */
     float square; /* of the packed centre */
-    float drift;  /* at least how far it moved since the last assignment, in packed units */
+    float drift; /* at least how far it moved since the last assignment; 0 only if no bit changed */
 } kmeans_centre;
+
+/* What a filter takes. Only the report has the lengths of pruning's lists. */
+enum {
+    KMEANS_ALL_ROWS,
+    KMEANS_ACTIVE_ROWS,
+    KMEANS_STILL_ROWS /* against the centres that moved; those that one may win become active */
+};
 
 /* Some rows against the centres. A position is a place in the list of rows, or a row if there is no
  * list. */
@@ -41,8 +48,8 @@ typedef struct kmeans_search {
     unsigned long long most_crowding; /* above it, the open rows are left undecided */
     unsigned count;                   /* of positions */
     unsigned k;
-    unsigned strip_bits;  /* the low bits of a score that give way to its strip's number */
-    unsigned is_pruned;   /* the report has the count */
+    unsigned strip_bits; /* the low bits of a score that give way to its strip's number */
+    unsigned scope;
     unsigned by_position; /* labels are by position, and none of the rows' state is touched */
 } kmeans_search;
 
@@ -85,7 +92,10 @@ typedef struct kmeans_counts {
     unsigned highest_weight; /* exponent fields, as in kmeans_column */
     unsigned lowest_weight;
     unsigned has_twins;
+    unsigned moved; /* centres */
+    unsigned gathered;
     unsigned active;  /* rows that pruning kept */
+    unsigned still;   /* rows that it kept, but whose centre stayed */
     unsigned open;    /* listed from the front */
     unsigned crowded; /* open rows with many candidates, listed from the back */
     unsigned changed;

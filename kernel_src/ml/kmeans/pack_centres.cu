@@ -12,6 +12,7 @@ using Element = PackedElement<FILTER>;
 struct Change {
     double move; // squared, in packed units
     double square, old_square;
+    bool differs;
 };
 
 __device__ Change replace(double *exact, const Row<Source> &row, double factor, double scale,
@@ -23,9 +24,10 @@ __device__ Change replace(double *exact, const Row<Source> &row, double factor, 
         const double old = has_old ? exact[feature] : value, step = (value - old) * scale;
         exact[feature] = value;
         change = {fma(step, step, change.move), fma(value, value, change.square),
-                  fma(old, old, change.old_square)};
+                  fma(old, old, change.old_square), change.differs || value != old};
     }
-    return {group.sum(change.move), group.sum(change.square), group.sum(change.old_square)};
+    return {group.sum(change.move), group.sum(change.square), group.sum(change.old_square),
+            group.any(change.differs)};
 }
 
 // `problem.rows` is k. Centre i is row `picked[i]` of the source, or row i if that is null.
@@ -39,6 +41,7 @@ __global__ void __launch_bounds__(256)
     const double key_error = rounding_allowance<double>(problem.features);
     const u32 padded = ((problem.rows - 1) / KMEANS_TILE_MULTIPLE + 1) * KMEANS_TILE_MULTIPLE;
     float max_norm = 0, max_error = 0, max_drift = 0;
+    u32 moved = 0;
 
     for_each_row(padded, group.size, [&](u32 index, bool) {
         const bool is_real = index < problem.rows;
@@ -60,13 +63,16 @@ __global__ void __launch_bounds__(256)
         if (!is_real) return;
         if (!result.usable) report_bad(&counts->bad_centre, index);
 
-        const float drift = __double2float_ru(sqrt(change.move) * (1 + 0x1p-20));
+        const float drift =
+            change.differs ? __double2float_ru(sqrt(change.move) * (1 + 0x1p-20) + 0x1p-100) : 0;
+        moved += change.differs;
         records[index] = {is_cosine ? key_error : change.square * 0x1p-100, result.square, drift};
         max_norm = fmaxf(max_norm, result.norm + extra);
         max_error = fmaxf(max_error, result.error);
         max_drift = fmaxf(max_drift, drift);
     });
 
+    add_for_warp(&counts->moved, moved);
     raise_to(&counts->max_norm, max_norm);
     raise_to(&counts->max_error, max_error);
     raise_to(&counts->max_drift, max_drift);

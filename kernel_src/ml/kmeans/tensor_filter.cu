@@ -92,16 +92,17 @@ __global__ void __launch_bounds__(Shape::threads, BLOCKS)
     kmeans_tensor_filter(ml_problem problem, kmeans_search search, const u32 *list,
                          const void *packed_rows, const kmeans_row *records,
                          const void *packed_centres, const float *biases, int *labels, float *gaps,
-                         kmeans_open_row *open_rows, kmeans_counts *counts) {
+                         float *distances, u32 *active, kmeans_open_row *open_rows,
+                         kmeans_counts *counts) {
     extern __shared__ __align__(128) u8 shared[];
     __shared__ u32 rows[Shape::rows_a];
     Handover &handover = *reinterpret_cast<Handover *>(shared);
     const RowsAndCentres loader{static_cast<const u8 *>(packed_rows),
                                 static_cast<const u8 *>(packed_centres), rows, problem.pitch};
-    const Verdicts<ML_FILTER_HALF> verdicts{search, problem.features, records, labels,
-                                            gaps,   open_rows,        counts};
+    const Verdicts<ML_FILTER_HALF> verdicts{search,    problem.features, records,   labels, gaps,
+                                            distances, active,           open_rows, counts};
     const u32 count = count_of(search, counts);
-    const int tiles = (search.k + Shape::rows_b - 1) / Shape::rows_b;
+    const int tiles = (centres_of(search, counts) + Shape::rows_b - 1) / Shape::rows_b;
     u32 changed = 0;
 
     for (u32 first = blockIdx.x * Shape::rows_a; first < count;

@@ -15,6 +15,8 @@ template <int Filter> struct Verdicts {
     const kmeans_row *records;
     int *labels;
     float *gaps;
+    float *distances; // at least that to the row's centre; may be null
+    u32 *active;
     kmeans_open_row *open_rows;
     kmeans_counts *counts;
 
@@ -64,6 +66,14 @@ template <int Filter> struct Verdicts {
         if (is_open) open_rows[place] = entry;
     }
 
+    // The row's centre still beats all that stayed, so its gap to those holds.
+    __device__ void screen(u32 row, float least_distance, bool is_real) const {
+        const float gap = __fsub_rd(least_distance, distances[row]);
+        const u32 place = claim_place(&counts->active, is_real && !(gap > 0));
+        if (is_real && gap > 0) gaps[row] = fminf(gaps[row], gap);
+        if (is_real && !(gap > 0)) active[place] = row;
+    }
+
     // The whole warp calls this, each lane for a row. True if the row's label changed.
     __device__ bool give(u32 position, u32 row, const Leaders (&parts)[KMEANS_PARTS],
                          bool is_real) const {
@@ -71,6 +81,10 @@ template <int Filter> struct Verdicts {
         const int old_label = is_real && !search.by_position ? labels[row] : 0;
         const RowBounds<Filter> bounds(*counts, record, features);
         const Winner winner = winner_of(parts);
+        if (search.scope == KMEANS_STILL_ROWS) {
+            screen(row, bounds.least_distance(winner.score), is_real);
+            return false;
+        }
         const auto best = bounds.given_best(winner.score);
 
         const bool is_absent = record.error == KMEANS_ROW_ABSENT;
@@ -89,6 +103,7 @@ template <int Filter> struct Verdicts {
         gaps[row] = is_open        ? 0
                     : !is_searched ? -lowest_score
                                    : __fsub_rd(bounds.least_distance(winner.others), best.distance);
+        if (distances) distances[row] = best.distance;
         if (is_open || label == old_label) return false;
         labels[row] = label;
         return !is_absent;
@@ -96,7 +111,13 @@ template <int Filter> struct Verdicts {
 };
 
 __device__ inline u32 count_of(const kmeans_search &search, const kmeans_counts *counts) {
-    return search.is_pruned ? counts->active : search.count;
+    return search.scope == KMEANS_ACTIVE_ROWS  ? counts->active
+           : search.scope == KMEANS_STILL_ROWS ? counts->still
+                                               : search.count;
+}
+
+__device__ inline u32 centres_of(const kmeans_search &search, const kmeans_counts *counts) {
+    return search.scope == KMEANS_STILL_ROWS ? max(1u, counts->moved) : search.k;
 }
 
 } // namespace hk

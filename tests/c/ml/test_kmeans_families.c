@@ -30,6 +30,7 @@ int main(void) {
         {&hk_kmeans_pack_centres_family, {{HK_FLOAT64, ML_FILTER_HALF}}},
         {&hk_kmeans_hide_twins_family, {{0}}},
         {&hk_kmeans_prune_family, {{0}}},
+        {&hk_kmeans_gather_family, {{0}}},
         {&hk_kmeans_direct_filter_family, {{0}}},
         {&hk_kmeans_decide_family, {{HK_FLOAT32, ML_L2}}},
         {&hk_kmeans_move_family, {{HK_INT8}}},

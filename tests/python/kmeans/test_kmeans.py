@@ -1,6 +1,7 @@
 """Fits against NumPy in float64 and scikit-learn, and what the functions accept."""
 
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +89,23 @@ def test_pruning_skips_rows_and_changes_no_iteration(features):
     assert [step.changed for step in steps] == changed and changed[-1] == 0
     assert steps[0].skipped == 0 and max(step.skipped for step in steps) > 2000
     np.testing.assert_allclose(fit.centers, centres, rtol=1e-7)
+
+
+def test_screening_against_the_centres_that_moved_changes_no_iteration(run_python):
+    """A device with more multiprocessors needs a larger fit for this to pay."""
+    code = """
+        import hotkiln as hk
+        from kmeans_reference import blobs
+        from sklearn.cluster import KMeans
+        k = int(130 * max(4, hk.Device().multiprocessors) ** 0.5)
+        for features in (2, 13):
+            data = blobs(1, 50 * k, features, count=k // 4, spread=100 / features**2)
+            ours = hk.kmeans(data, k, init=data[:k], max_iter=18, tol=0)
+            theirs = KMeans(k, init=data[:k].astype(float), n_init=1, max_iter=18, tol=0)
+            assert abs(ours.centers - theirs.fit(data.astype(float)).cluster_centers_).max() < 1e-5
+    """
+    log = run_python(code, {"HOTKILN_LOG": "debug"}, cwd=HERE).stderr
+    assert len(re.findall(r": [1-9]\d* rows screened", log)) > 10
 
 
 @given(
