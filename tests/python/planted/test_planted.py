@@ -14,8 +14,6 @@ NEED_HEADERS = ("grid_sync.cu", "wmma.cu")
 def parameter(case):
     marks = [pytest.mark.gpu] if case.library else []
     marks += [pytest.mark.cuda_headers] if case.file in NEED_HEADERS else []
-    if case.name == "unset_output":
-        marks.append(pytest.mark.xfail(reason="an uninitialised read does not name its argument"))
     return pytest.param(case, id=case.name, marks=marks)
 
 
