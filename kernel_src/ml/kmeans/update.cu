@@ -42,6 +42,13 @@ __device__ Wide read_sum(const kmeans_table &table, u32 columns, const i64 *firs
     return {normal.high * unit, normal.low * unit};
 }
 
+// A change in the last digits is no move, or the rounding of equal rows' means could go on for
+// ever.
+__device__ double squared_move(double before, double after) {
+    const double move = after - before;
+    return fabs(move) <= 0x1p-50 * fabs(before) ? 0 : move * move;
+}
+
 __global__ void __launch_bounds__(256)
     kmeans_update(kmeans_table table, u32 features, bool is_cosine, const i64 *sums,
                   const double *scales, const double *old_centres, double *centres, bool *empties,
@@ -65,7 +72,7 @@ __global__ void __launch_bounds__(256)
             centre[i] = mean;
             square = fma(mean, mean, square);
             old_square = fma(before, before, old_square);
-            if (!is_cosine) shift = fma(mean - before, mean - before, shift);
+            if (!is_cosine) shift += squared_move(before, mean);
         }
         if (!is_cosine) continue;
 
@@ -74,7 +81,7 @@ __global__ void __launch_bounds__(256)
         for (u32 i = threadIdx.x; i < features; i += blockDim.x) {
             const double before = old[i] * old_factor;
             centre[i] = factor > 0 ? centre[i] * factor : before;
-            shift = fma(centre[i] - before, centre[i] - before, shift);
+            shift += squared_move(before, centre[i]);
         }
     }
     shift = block_sum(shift);

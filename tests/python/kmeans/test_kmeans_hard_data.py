@@ -140,6 +140,13 @@ def test_fewer_distinct_rows_than_k(init, metric, weighted):
     assert fit.inertia <= (1e-12 if metric == "cosine" else 1e-25 if weighted else 0)
 
 
+def test_rounding_alone_keeps_no_fit_going():
+    """A weighted mean of one row can differ from the row in its last digit."""
+    data, weights = blobs(11, 300, 13, dtype="float64"), np.random.default_rng(0).random(300)
+    weights[::3] = 0
+    assert hk.kmeans(data, 260, weights=weights, tol=0, seed=1).n_iter < 4
+
+
 def test_crowded_rows_go_on_to_more_careful_filters(run_python):
     """Each remedy must be enough for the data that it is meant for."""
     code = """
