@@ -111,12 +111,9 @@ bool hk_watch_arrival(hk_warp *warp, int barrier) {
     hk_waiter *waiter = &warp->block->watch->waiters[barrier];
     if (state->warps == 1) waiter->op = NULL;
     HK_FOR_LANES(warp->live, warp->watch->last_stores[lane] = 0)
+    if (warp->code->ops[warp->paths->pc].mode == HK_BARRIER_ARRIVE) hk_post_warp(warp, barrier);
     /* A barrier with a count is for a part of the block, which may meet from different places. */
-    if (state->expected) {
-        hk_order_lanes(warp, HK_ALL_LANES);
-        hk_post(warp, 1U << hk_first_lane(warp->live), (uint32_t)barrier);
-        return true;
-    }
+    if (state->expected) return true;
     for (const hk_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         const hk_op *op = &warp->code->ops[path->pc];
         const uint32_t lane = hk_first_lane(path->lanes);

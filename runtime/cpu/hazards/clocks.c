@@ -105,16 +105,26 @@ void hk_receive(hk_warp *warp, uint32_t lanes, uint32_t signal) {
     warp->watch->learned = true;
 }
 
+void hk_post_warp(hk_warp *warp, int barrier) {
+    hk_order_lanes(warp, HK_ALL_LANES);
+    hk_post(warp, 1U << hk_first_lane(warp->live), (uint32_t)barrier);
+}
+
 void hk_watch_release(hk_block *block, int barrier) {
     hk_clocks *clocks = &block->watch->clocks;
+    const hk_barrier *state = &block->barriers[barrier];
+    hk_warp *const end = block->warps + block->warp_count;
     if (!block->watch->has_shared) return;
     uint32_t waiting = 0;
-    for (uint32_t i = 0; i < block->warp_count; i++) waiting += block->warps[i].barrier == barrier;
-    if (waiting == block->live_warps) {
+    for (hk_warp *warp = block->warps; warp < end; warp++) waiting += warp->barrier == barrier;
+    const bool counts_exits = state->warps != state->expected;
+    if (waiting == (counts_exits ? block->live_warps : block->warp_count)) {
         hk_order_block(block);
         return;
     }
-    for (hk_warp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
+    for (hk_warp *warp = block->warps; warp < end; warp++)
+        if (warp->barrier == barrier) hk_post_warp(warp, barrier);
+    for (hk_warp *warp = block->warps; warp < end; warp++)
         if (warp->barrier == barrier) hk_receive(warp, warp->live, (uint32_t)barrier);
     memset(posted_to(clocks, (uint32_t)barrier), 0, clocks->width * sizeof *clocks->posted);
 }

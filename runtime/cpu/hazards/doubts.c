@@ -73,9 +73,9 @@ void hk_trust_frame(hk_warp *warp, const hk_frame *frame, uint32_t lanes) {
 
 /* An op's registers while it is tried. */
 typedef struct trial {
-    const hk_doubt *doubts[MOST_SLOTS]; /* by input */
-    hk_lanes masks[MOST_SLOTS];         /* by input */
-    hk_lanes saved[MOST_SLOTS];         /* by slot */
+    const hk_doubt *const *doubts; /* by input */
+    hk_lanes masks[MOST_SLOTS];    /* by input */
+    hk_lanes saved[MOST_SLOTS];    /* by slot */
     hk_lanes first[MOST_SLOTS], varied[MOST_SLOTS];
 } trial;
 
@@ -114,20 +114,20 @@ static bool evaluate(hk_warp *warp, const hk_op *op, uint32_t lanes) {
 }
 
 static void run_trials(hk_warp *warp, const hk_op *op, uint32_t lanes, trial *self) {
-    const uint32_t slots = op->outputs + op->inputs;
+    const uint32_t outputs = op->outputs, slots = outputs + op->inputs;
     for (uint32_t i = 0; i < slots; i++) self->saved[i] = *hk_register(warp, op->slots[i]);
-    memset(self->varied, 0, op->outputs * sizeof *self->varied);
+    memset(self->varied, 0, outputs * sizeof *self->varied);
     for (size_t round = 0; round <= HK_COUNT(fillers); round++) {
         fill_inputs(warp, op, self, round);
         const bool evaluated = evaluate(warp, op, lanes);
-        for (uint32_t i = 0; i < op->outputs; i++) {
+        for (uint32_t i = 0; i < outputs; i++) {
             const hk_lanes *result = hk_output(warp, op, i);
             if (!round) self->first[i] = *result;
             for (int k = 0; evaluated && k < HK_WARP; k++)
                 self->varied[i].u64[k] |= result->u64[k] ^ self->first[i].u64[k];
         }
         for (uint32_t i = 0; i < slots; i++)
-            if (i < op->outputs || self->doubts[i - op->outputs])
+            if (i < outputs || self->doubts[i - outputs])
                 memcpy(hk_register(warp, op->slots[i]), &self->saved[i], bytes_of(op->slots[i]));
     }
 }
@@ -147,12 +147,14 @@ static hk_origin choose_origin(const hk_op *op, const trial *self, uint32_t lane
 }
 
 static bool pass_on_doubts(hk_warp *warp, const hk_op *op, uint32_t lanes) {
+    const hk_doubt *doubts[MOST_SLOTS] = {0};
     trial self;
+    self.doubts = doubts;
     hk_origin origins[HK_WARP];
     for (uint32_t i = 0; i < op->inputs; i++) {
         const hk_slot slot = op->slots[op->outputs + i];
-        self.doubts[i] = find_doubt(warp, slot, lanes);
-        if (self.doubts[i]) set_mask(&self.masks[i], self.doubts[i], slot, lanes);
+        doubts[i] = find_doubt(warp, slot, lanes);
+        if (doubts[i]) set_mask(&self.masks[i], doubts[i], slot, lanes);
     }
     run_trials(warp, op, lanes, &self);
     const bool computes = !hk_role_of(warp, op)->moves;

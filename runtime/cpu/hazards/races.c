@@ -92,6 +92,10 @@ HK_INLINE void leave_mark(hk_watch *watch, size_t index, int side, const mark *m
         latest->repeats = made->repeats;
     } else {
         mark *older = watch->cells.older[index].sides[side];
+        if (latest->warp == made->warp && latest->time > made->time) { /* it was deferred */
+            if (older[OTHER_LANES].time < made->time) older[OTHER_LANES] = *made;
+            return;
+        }
         if (latest->warp != made->warp)
             older[OTHER_WARP] = *latest;
         else if (latest->lanes != made->lanes)
@@ -124,14 +128,18 @@ HK_INLINE uint32_t rivals(const hk_watch *watch, const mark *earlier, const mark
     return lanes;
 }
 
-HK_INLINE const mark *find_rival(const hk_watch *watch, size_t index, int side, const mark *made) {
+HK_INLINE bool find_rival(const hk_watch *watch, size_t index, int side, const mark *made,
+                          mark *rival) {
     const mark *latest = &watch->cells.latest[index].sides[side];
-    if (latest->time <= watch->clocks.floor) return NULL;
-    if (rivals(watch, latest, made)) return latest;
+    if (latest->time <= watch->clocks.floor) return false;
     const mark *older = watch->cells.older[index].sides[side];
-    for (int i = 0; i < OLDER_MARKS; i++)
-        if (rivals(watch, &older[i], made)) return &older[i];
-    return NULL;
+    for (int i = -1; i < OLDER_MARKS; i++) {
+        const mark *earlier = i < 0 ? latest : &older[i];
+        if (!rivals(watch, earlier, made)) continue;
+        *rival = *earlier;
+        return true;
+    }
+    return false;
 }
 
 /* Where several threads wrote one value, a reader need only come after one of them. */
@@ -170,15 +178,18 @@ static bool report_race(hk_warp *warp, const hk_touch *touch, const mark *made,
     return hk_report_access(warp, &found, &other, "", " races with %s %s", what, why);
 }
 
-HK_INLINE const mark *check_read(hk_watch *watch, size_t index, const mark *made) {
-    const mark *rival = find_rival(watch, index, WRITES, made);
-    if (rival && !follows_a_repeat(watch, index, made)) return rival;
+/* These two give false if there is a rival. */
+
+HK_INLINE bool check_read(hk_watch *watch, size_t index, const mark *made, mark *rival) {
+    if (find_rival(watch, index, WRITES, made, rival) && !follows_a_repeat(watch, index, made))
+        return false;
     leave_mark(watch, index, READS, made);
-    return NULL;
+    return true;
 }
 
 /* `value` is NULL unless this is a store. */
-HK_INLINE const mark *check_write(hk_block *block, size_t index, mark made, const char *value) {
+HK_INLINE bool check_write(hk_block *block, size_t index, mark made, const char *value,
+                           mark *rival) {
     hk_watch *watch = block->watch;
     const hk_cells *cells = &watch->cells;
     mark *latest = &cells->latest[index].sides[WRITES];
@@ -188,16 +199,16 @@ HK_INLINE const mark *check_write(hk_block *block, size_t index, mark made, cons
         (latest->repeats || rivals(watch, latest, &made)) &&
         memcmp(block->shared + (index << cells->grain), value, (size_t)1 << cells->grain) == 0;
     if (!made.repeats) {
-        const mark *rival = find_rival(watch, index, WRITES, &made);
-        if (!rival) rival = find_rival(watch, index, READS, &made);
-        if (rival) return rival;
+        if (find_rival(watch, index, WRITES, &made, rival) ||
+            find_rival(watch, index, READS, &made, rival))
+            return false;
         if (recent && !made.strength) { /* it comes after them all, so it stands for them */
             memset(cells->older[index].sides[WRITES], 0, sizeof cells->older->sides[WRITES]);
             latest->time = 0;
         }
     }
     leave_mark(watch, index, WRITES, &made);
-    return NULL;
+    return true;
 }
 
 static bool check_cell(hk_warp *warp, const hk_touch *touch, mark made, uint32_t lane, uint32_t at,
@@ -205,11 +216,12 @@ static bool check_cell(hk_warp *warp, const hk_touch *touch, mark made, uint32_t
     hk_block *block = warp->block;
     const size_t index = (touch->addresses[lane] + at) >> block->watch->cells.grain;
     made.lanes = 1U << lane;
-    const mark *rival =
+    mark rival;
+    const bool ordered =
         touch->access == HK_READ
-            ? check_read(block->watch, index, &made)
-            : check_write(block, index, made, stores ? touch->values[lane] + at : NULL);
-    return !rival || report_race(warp, touch, &made, rival);
+            ? check_read(block->watch, index, &made, &rival)
+            : check_write(block, index, made, stores ? touch->values[lane] + at : NULL, &rival);
+    return ordered || report_race(warp, touch, &made, &rival);
 }
 
 static bool check_lanes(hk_warp *warp, const hk_touch *touch, const mark made, bool stores) {

@@ -12,7 +12,7 @@ bool hk_watch_new(hk_block *block) {
     watch->has_shared = grid->shared_end > grid->shared_begin;
     if (!watch->has_shared) return true;
     hk_clocks *clocks = &watch->clocks;
-    clocks->width = block->warp_count * HK_WARP;
+    clocks->width = (uint32_t)hk_round_up(grid->block_threads, HK_WARP);
     clocks->known = calloc((size_t)clocks->width * clocks->width, sizeof *clocks->known);
     clocks->posted = calloc((size_t)HK_SIGNALS * clocks->width, sizeof *clocks->posted);
     return clocks->known && clocks->posted && hk_cells_new(block) &&

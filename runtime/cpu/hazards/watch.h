@@ -148,6 +148,7 @@ bool hk_watch_access(hk_warp *warp, const hk_op *op, uint32_t lanes);
 void hk_order_block(hk_block *block);
 void hk_order_lanes(hk_warp *warp, uint32_t lanes);
 void hk_post(hk_warp *warp, uint32_t lanes, uint32_t signal);
+void hk_post_warp(hk_warp *warp, int barrier);
 void hk_receive(hk_warp *warp, uint32_t lanes, uint32_t signal);
 
 static inline uint32_t hk_signal_at(uint64_t address) {

@@ -96,11 +96,18 @@ def test_the_hosts_own_memory_is_out_of_reach(kernels):
     assert not host.any()
 
 
-def test_freed_memory_is_out_of_reach(kernels):
-    stale = hk.zeros(32, "int32").address
-    successor = hk.zeros(32, "int32")
-    fault_of(kernels["fill"], stale, 1, grid=1, block=32)
-    assert not successor.numpy().any()
+def test_freed_memory_is_out_of_reach(run_on_cpu):
+    """In a process of its own, since freed buffers are held back while any checked module lives."""
+    code = """
+        stale = hk.zeros(32, "int32").address
+        successor = hk.zeros(32, "int32")
+        kernels["fill"](stale, 1, grid=1, block=32)
+        try:
+            hk.synchronize()
+        except hk.KernelFault as fault:
+            print(fault.kernel, successor.numpy().any())
+    """
+    assert run_on_cpu(code) == "fill False\n"
 
 
 def test_runaway_recursion_overflows_only_the_devices_stack(kernels):
