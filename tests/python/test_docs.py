@@ -23,7 +23,16 @@ def run(page, blocks):
 
 
 @pytest.mark.parametrize(
-    "page", ["../README.md", "kernels.md", "python.md", "checked-mode.md", "knn.md", "kmcuda.md"]
+    "page",
+    [
+        "../README.md",
+        "kernels.md",
+        "python.md",
+        "checked-mode.md",
+        "knn.md",
+        "kmeans.md",
+        "kmcuda.md",
+    ],
 )
 def test_examples(page):
     run(page, [block for block in examples(page) if "import torch" not in block])
