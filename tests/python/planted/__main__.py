@@ -18,10 +18,11 @@ import hotkiln as hk
 from . import sanitizer
 from .cases import CASES
 from .comparison import Comparison
-from .runner import CLEAN, NOT_RUN, Runner, markdown
-from .workloads import WORKLOADS
+from .runner import CLEAN, NOT_RUN, Runner, Verdict, markdown
+from .workloads import TOO_LARGE_FOR_RACECHECK, WORKLOADS
 
 TOOLS = ("memcheck", "racecheck")
+TOO_LARGE = Verdict("skipped", "too large")
 KERNEL_SOURCES = Path(__file__).parents[3] / "kernel_src"
 
 
@@ -46,6 +47,8 @@ def builtins(runner, device, names):
     logs = []
 
     def sanitize(name, tool):
+        if tool == "racecheck" and name in TOO_LARGE_FOR_RACECHECK:
+            return TOO_LARGE
         run = runner.run("workload", [name], tool, HOTKILN_LOG="debug")
         verdict = run.verdict_on_correct_code([name]) if run else NOT_RUN
         if run:
@@ -60,7 +63,7 @@ def builtins(runner, device, names):
     text = markdown(["workload", *TOOLS], rows)
     text += f"\n\nBuilt-in kernels that no workload reached: {', '.join(missed) or 'none'}."
     is_complete = not missed or set(names) < set(WORKLOADS)
-    return text, is_complete and all(job.result() == CLEAN for job in jobs.values())
+    return text, is_complete and all(job.result() in (CLEAN, TOO_LARGE) for job in jobs.values())
 
 
 COMMANDS = {"bugs": (bugs, CASES), "builtins": (builtins, WORKLOADS)}

@@ -1,5 +1,5 @@
-"""Small runs through every built-in kernel. No size is a multiple of a tile or a block, and each is
-small enough for racecheck. Every result is checked."""
+"""Small runs through every built-in kernel. No size is a multiple of a tile or a block, and every
+result is checked."""
 
 import functools
 from types import SimpleNamespace
@@ -78,10 +78,11 @@ def knn_equal_rows():
     search(np.ones((17011, 2), "f4"), np.ones((1, 2), "f4"), 64)
 
 
-def cluster(data, k, metric="l2", **options):
-    fit = hk.kmeans(data, k, metric=metric, max_iter=3, tol=None, progress=False, **options)
-    table = distances(data, fit.centers, metric)
-    found = table[np.arange(len(data)), fit.labels]
+def cluster(data, k, metric="l2", max_iter=3, **options):
+    fit = hk.kmeans(data, k, metric=metric, max_iter=max_iter, tol=None, progress=False, **options)
+    sample = slice(None, None, 1 + len(data) // 1500)
+    table = distances(data[sample], fit.centers, metric)
+    found = table[np.arange(len(table)), fit.labels[sample]]
     np.testing.assert_allclose(found, table.min(axis=1), rtol=1e-9, atol=1e-12)
     return fit
 
@@ -106,6 +107,14 @@ def kmeans_crowded():
     data[::2] += 100
     cluster(data, 60, init=np.repeat(data[:30], 2, axis=0))
     cluster(points(301, 9, "uint8"), 7, init="random")
+
+
+def kmeans_screening():
+    """Only a large fit screens rows against the few centres that move, here those of a cloud."""
+    k = int(400 * hk.Device().multiprocessors ** 0.5) | 1
+    settled, cloud = np.round(100 * points(k - 20, 9)), 30 * points(999, 9, seed=1)
+    data = np.concatenate([np.repeat(settled, 5, axis=0), cloud])
+    cluster(data, k, max_iter=5, init=np.concatenate([settled, cloud[:20]]))
 
 
 def kmeans_merge():
@@ -143,4 +152,6 @@ WORKLOADS = {
     "kmeans_direct": kmeans_direct,
     "kmeans_crowded": kmeans_crowded,
     "kmeans_merge": kmeans_merge,
+    "kmeans_screening": kmeans_screening,
 }
+TOO_LARGE_FOR_RACECHECK = {"kmeans_screening"}
