@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +86,7 @@ def test_pruning_skips_rows_and_changes_no_iteration(features):
     data, steps = blobs(7, 3000, features), []
     fit = hk.kmeans(data, 20, init=data[:20], tol=None, progress=steps.append)
     centres, history = lloyd(data, data[:20], fit.n_iter)
-    changed = [3000] + [(a != b).sum() for a, b in zip(history, history[1:], strict=False)]
+    changed = [3000] + [(a != b).sum() for a, b in pairwise(history)]
     assert [step.changed for step in steps] == changed and changed[-1] == 0
     assert steps[0].skipped == 0 and max(step.skipped for step in steps) > 2000
     np.testing.assert_allclose(fit.centers, centres, rtol=1e-7)

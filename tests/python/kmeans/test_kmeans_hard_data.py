@@ -1,6 +1,7 @@
 """Data that breaks a 16-bit product, a float32 sum or a naive loop, and large data."""
 
 import math
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def test_hard_data_gets_float64s_labels(kind, features):
 
 @pytest.mark.parametrize("features", [2, 13, 128])
 def test_rows_on_a_boundary_go_to_the_right_side(features):
-    """Each row is near the midpoint of two centres, at every distance down to float64's rounding."""
+    """Rows are near the midpoint of two centres, at every distance down to float64's rounding."""
     rng = np.random.default_rng(2)
     centres = rng.standard_normal((90, features))
     first = rng.integers(90, size=1500)
@@ -56,7 +57,7 @@ def test_rows_on_a_boundary_go_to_the_right_side(features):
 
 @pytest.mark.parametrize("features", [13, 128])
 def test_rounding_that_all_points_the_wrong_way(features):
-    """In every feature, float16 moves the row towards the farther centre and the nearer one away."""
+    """In every feature, float16 moves the row towards the farther centre, and the nearer away."""
     step = 2.0**-6  # of float16 between 16 and 32, where the data's scale puts these values
     signs = np.random.default_rng(3).choice([-1.0, 1.0], (8, features))
     on_grid = (20, 20 + 40 * step, 20 - 39 * step)
@@ -170,7 +171,8 @@ def test_crowded_rows_go_on_to_more_careful_filters(run_python):
 def test_values_that_stand_for_missing_crowd_only_their_own_rows(run_python):
     code = """
         from kmeans_reference import blobs, check_fit
-        for where, value in [(0, 1e12), ((slice(0, None, 50), 3), 1e20), (slice(0, None, 50), -9999)]:
+        some = slice(0, None, 50)
+        for where, value in [(0, 1e12), ((some, 3), 1e20), (some, -9999)]:
             data = blobs(1, 1000, 13)
             data[where] = value
             check_fit(data, 200, init=data[1:201] + 0.01, max_iter=3)
@@ -185,7 +187,7 @@ def test_a_fit_that_changes_filter_counts_its_changes_once():
     fit = hk.kmeans(data, 200, init=data[:200], tol=None, progress=steps.append)
     centres, history = lloyd(data, data[:200], fit.n_iter)
     assert max(step.skipped for step in steps) > 0
-    changed = [900] + [(a != b).sum() for a, b in zip(history, history[1:], strict=False)]
+    changed = [900] + [(a != b).sum() for a, b in pairwise(history)]
     assert [step.changed for step in steps] == changed
     np.testing.assert_allclose(fit.centers, centres, rtol=1e-12, atol=1e-12)
 
@@ -241,14 +243,14 @@ def test_more_than_2_to_the_31_elements(device):
         pytest.skip("needs 12 GB of free device memory")
     rows, features, k = 12_500_000, 256, 50
     source = """
-        __global__ void fill(unsigned char *data, long long size) {
-            long long i = blockIdx.x * 256ll + threadIdx.x;
-            if (i < size) data[i] = (i / 256 % 50 * 5 + i % 256 * 3) % 250 + (i / 256 >= 10000000) * 5;
+        __global__ void fill(unsigned char *data, long long late) {
+            long long row = blockIdx.x, feature = threadIdx.x;
+            data[row * 256 + feature] = (row % 50 * 5 + feature * 3) % 250 + (row >= late) * 5;
         }"""
     data = hk.empty((rows, features), dtype="uint8")
-    hk.Module(source)["fill"](data, rows * features, grid=rows, block=256)
+    hk.Module(source)["fill"](data, rows * 4 // 5, grid=rows, block=256)
     patterns = (np.arange(k)[:, None] * 5 + np.arange(features) * 3) % 250
     fit = hk.kmeans(data, k, init=patterns.astype(float), max_iter=2)
     np.testing.assert_array_equal(fit.labels.numpy(), np.arange(rows, dtype="int32") % k)
     np.testing.assert_array_equal(fit.centers.numpy(), patterns + 1)
-    assert fit.inertia == features * (10_000_000 + 2_500_000 * 4**2)
+    assert fit.inertia == features * rows * (4 * 1**2 + 4**2) // 5
