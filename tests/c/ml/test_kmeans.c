@@ -234,6 +234,34 @@ static void shards_give_the_whole_fit_bit_for_bit(void) {
     check_shards(HK_METRIC_COSINE);
 }
 
+/* The rows' own centre drifts off while they are skipped. Then it stays, and another comes nearer
+ * than it is now, though not as near as it was. There are enough rows for them to be screened. */
+static void a_skipped_row_keeps_track_of_its_centre(void) {
+    enum { MANY = 256 };
+    const float places[][2] = {{1, -10}, {1, -10}, {3, -10}, {3, -2}};
+    const int64_t rows =
+        3200 * (int64_t)hk_device_get_properties(hk_stream_device(stream))->multiprocessors;
+    const int64_t expected[] = {rows, 0, 0, rows};
+    float centres[MANY][FEATURES] = {{0}};
+    for (int i = 2; i < MANY; i++) centres[i][1] = (float)(100 + i);
+    hk_array *data = NULL;
+    hk_kmeans_shard *shard = NULL;
+    CHECK_OK(hk_array_full(stream, HK_MEMORY_DEVICE, HK_FLOAT32, 2, (int64_t[]){rows, FEATURES},
+                           NULL, &data));
+    CHECK_OK(hk_kmeans_shard_create(stream, data, NULL, &shard));
+    for (int step = 0; step < 4; step++) {
+        centres[0][0] = places[step][0];
+        centres[1][0] = places[step][1];
+        hk_array *given = upload(centres, HK_FLOAT32, MANY, FEATURES);
+        int64_t changed = -1;
+        CHECK_OK(hk_kmeans_shard_assign(shard, stream, given, &changed));
+        CHECK(changed == expected[step]);
+        hk_array_release(given);
+    }
+    hk_kmeans_shard_release(shard);
+    hk_array_release(data);
+}
+
 static void steps_that_do_not_fit_together_are_refused(void) {
     const int32_t narrow[FEATURES + 1][2] = {{0}};
     hk_array *data = upload(values, HK_FLOAT32, ROWS, FEATURES),
@@ -294,6 +322,7 @@ int main(void) {
     RUN(masked_and_invalid_rows_take_no_part);
     RUN(an_empty_cluster_can_stay);
     RUN(shards_give_the_whole_fit_bit_for_bit);
+    RUN(a_skipped_row_keeps_track_of_its_centre);
     RUN(steps_that_do_not_fit_together_are_refused);
     RUN(a_cancelled_fit_leaves_nothing);
     hk_stream_release(stream);

@@ -55,19 +55,29 @@ def test_rows_on_a_boundary_go_to_the_right_side(features):
     assert_nearest(hk.kmeans_assign(data, centres)[1], data, centres)
 
 
-@pytest.mark.parametrize("features", [13, 128])
-def test_rounding_that_all_points_the_wrong_way(features):
-    """In every feature, float16 moves the row towards the farther centre, and the nearer away."""
-    step = 2.0**-6  # of float16 between 16 and 32, where the data's scale puts these values
-    signs = np.random.default_rng(3).choice([-1.0, 1.0], (8, features))
-    on_grid = (20, 20 + 40 * step, 20 - 39 * step)
-    row, near, far = (v + e * step for v, e in zip(on_grid, (0.49, -0.49, -0.49), strict=True))
+@pytest.mark.parametrize(
+    ("row", "near", "far"),
+    [(0.49, [251] * 12 + [250], -250), (0, [250.51] * 12 + [250], -250.49)],
+    ids=["the row", "the centres"],
+)
+def test_rounding_that_all_points_the_wrong_way(row, near, far):
+    """Offsets are in float16's steps at 20, and the data's scale leaves the values as they are."""
+    signs = np.random.default_rng(3).choice([-1.0, 1.0], (8, 13))
     signs = np.concatenate([signs, -signs])  # so that centring moves nothing
-    data = (signs * row).astype("float32")
-    centres = np.concatenate([signs * far, signs * near]).astype("float32")
+    data, near, far = (signs * (20 + np.array(steps) / 64) for steps in (row, near, far))
+    centres = np.concatenate([far, near])
     as_halves = keys_of(data.astype("float16"), centres.astype("float16")).argmin(axis=1)
-    assert (as_halves == np.arange(16)).all()
-    np.testing.assert_array_equal(hk.kmeans_assign(data, centres)[1], 16 + np.arange(16))
+    assert (as_halves < 16).all() and (keys_of(data, centres).argmin(axis=1) >= 16).all()
+    assert_nearest(hk.kmeans_assign(data, centres)[1], data, centres)
+
+
+def test_a_strips_number_in_a_score_hides_no_rival():
+    """With 2^16 centres it takes 12 bits. Rivals share a column, so only strips tell them apart."""
+    rng = np.random.default_rng(4)
+    data, centres = 4.0 * np.indices((4, 4)).reshape(2, -1).T, 50 + rng.random((2**16, 2))
+    first, second = 16 * rng.choice(2**12, (2, 16), replace=False)
+    centres[first], centres[second] = data + np.array([1.3, 0]), data - np.array([1.3 + 3e-5, 0])
+    np.testing.assert_array_equal(hk.kmeans_assign(data, centres)[1], first)
 
 
 @either_filter
