@@ -19,7 +19,7 @@ typedef struct hk_kmeans_progress {
     int64_t run;       /* from 0 to n_init - 1 */
     int64_t iteration; /* from 1 */
     int64_t changed;   /* labels; in the first iteration, those of all rows that take part */
-    int64_t skipped;   /* rows whose bounds spared them the search */
+    int64_t skipped;   /* rows whose bounds spared them the full search */
     double shift;      /* the sum of the centres' squared moves */
 } hk_kmeans_progress;
 
@@ -95,7 +95,8 @@ HK_API hk_status hk_kmeans_assign(hk_stream *stream, hk_array *data, hk_array *c
  * Ranges and sums are plain arrays, so they can travel between devices and processes. */
 typedef struct hk_kmeans_shard hk_kmeans_shard;
 
-/* Uses the options about the rows. The shard keeps the arrays, so do not change their elements. */
+/* Uses the options about the rows, and `center_dtype` for distances. The shard keeps the arrays, so
+ * do not change their elements. */
 HK_API hk_status hk_kmeans_shard_create(hk_stream *stream, hk_array *data,
                                         const hk_kmeans_options *options, hk_kmeans_shard **shard);
 HK_API hk_kmeans_shard *hk_kmeans_shard_retain(hk_kmeans_shard *shard);
@@ -106,11 +107,13 @@ HK_API void hk_kmeans_shard_release(hk_kmeans_shard *shard);
 HK_API hk_status hk_kmeans_shard_ranges(hk_kmeans_shard *shard, hk_stream *stream,
                                         hk_array **ranges);
 
-/* k starting centres in float64, by the options' `init`, `chain_length` and `seed`. */
+/* k starting centres in float64, by the options' `init`, `chain_length` and `seed`. The shard
+ * forgets its last assignment. */
 HK_API hk_status hk_kmeans_shard_seed(hk_kmeans_shard *shard, hk_stream *stream, int64_t k,
                                       const hk_kmeans_options *options, hk_array **centers);
 
-/* Labels the shard's rows, and counts the labels that differ from the last call's. */
+/* Labels the shard's rows, and counts the labels that differ from the last call's. k may change
+ * between calls. `changed` may be NULL. */
 HK_API hk_status hk_kmeans_shard_assign(hk_kmeans_shard *shard, hk_stream *stream,
                                         hk_array *centers, int64_t *changed);
 
