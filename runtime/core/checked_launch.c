@@ -17,6 +17,7 @@ typedef struct parts {
 
 typedef struct checked {
     const hk_launch *call;
+    hk_status (*enqueue)(const hk_launch *call);
     hk_device *device;
     hk_checks *checks;
     const hk_needs *needs;
@@ -164,7 +165,7 @@ static void write_launch(checked *self) {
 }
 
 /* All launches of a module share its HK_LAUNCH_SYMBOL, so each goes in as the module's writer. */
-static hk_status submit(const checked *self, hk_status (*enqueue)(const hk_launch *call)) {
+static hk_status submit(const checked *self) {
     hk_status status = HK_OK;
     hk_device *device = self->device;
     hk_stream *stream = self->call->stream;
@@ -175,11 +176,18 @@ static hk_status submit(const checked *self, hk_status (*enqueue)(const hk_launc
     HK_TRY(HK_CALL(device, copy_to_device, report, on_host(self, 0), at->foreign, stream->native));
     HK_TRY(HK_CALL(device, copy_to_device, self->checks->launch_variable, on_host(self, at->launch),
                    at->end - at->launch, stream->native));
-    HK_TRY(enqueue(self->call));
+    HK_TRY(self->enqueue(self->call));
     HK_TRY(HK_CALL(device, copy_to_host, on_host(self, 0), report, at->regions, stream->native));
 done:
     pthread_mutex_unlock(&self->checks->lock);
     return status;
+}
+
+/* The mailbox is served during both, since CUDA_LAUNCH_BLOCKING=1 makes the first one wait. */
+static hk_status submit_and_wait(void *context) {
+    const checked *self = context;
+    const hk_status status = submit(self);
+    return status == HK_OK ? hk_wait_for_stream(self->call->stream) : status;
 }
 
 static hk_status explain(checked *self) {
@@ -227,6 +235,7 @@ hk_status hk_launch_checked(const hk_launch *call, hk_status (*enqueue)(const hk
     const hk_plan *plan = checks->plan;
 
     checked self = {.call = call,
+                    .enqueue = enqueue,
                     .device = call->stream->device,
                     .checks = checks,
                     .needs = hk_call_graph_find(&plan->calls, call->kernel->signature->symbol)};
@@ -239,10 +248,9 @@ hk_status hk_launch_checked(const hk_launch *call, hk_status (*enqueue)(const hk
     HK_TRY(hk_workspace_take(self.device, self.at.end, &self.workspace));
     write_report(&self);
     write_launch(&self);
-    HK_TRY(submit(&self, enqueue));
     check_mailbox *mailbox = on_host(&self, self.at.mailbox);
-    status =
-        self.may_ask ? hk_wait_and_answer(call->stream, mailbox) : hk_wait_for_stream(call->stream);
+    status = self.may_ask ? hk_answer_during(self.device, mailbox, submit_and_wait, &self)
+                          : submit_and_wait(&self);
     is_busy = status != HK_OK;
     if (status == HK_ERROR_INTERRUPTED) __atomic_store_n(&mailbox->stop, 1, __ATOMIC_RELEASE);
     status = conclude(&self, status);

@@ -6,7 +6,6 @@
 
 #include "base/threads.h"
 #include "core/context.h"
-#include "core/wait.h"
 
 enum { LEAST_SIZE = 64 << 10, NANOSECONDS_BETWEEN_LOOKS = 100000, NANOSECONDS = 1000000000 };
 
@@ -96,8 +95,10 @@ bool hk_find_allocation(const hk_device *device, check_word address, check_bound
 }
 
 typedef struct waiting {
-    hk_stream *stream;
+    hk_device *device;
     check_mailbox *mailbox;
+    hk_status (*work)(void *context);
+    void *context;
     sem_t is_over;
     hk_status status;
 } waiting;
@@ -118,23 +119,24 @@ static bool ends_soon(waiting *self) {
     return sem_timedwait(&self->is_over, &until) == 0;
 }
 
-static void wait_or_answer(void *context, size_t worker) {
+static void work_or_answer(void *context, size_t worker) {
     waiting *self = context;
     if (worker == 0) {
-        self->status = hk_wait_for_stream(self->stream);
+        self->status = self->work(self->context);
         sem_post(&self->is_over);
         return;
     }
     hk_scope scope = {0};
-    hk_enter_quietly(self->stream->device, &scope);
-    while (!ends_soon(self)) answer(self->stream->device, self->mailbox);
+    hk_enter_quietly(self->device, &scope);
+    while (!ends_soon(self)) answer(self->device, self->mailbox);
     hk_leave(&scope);
 }
 
-hk_status hk_wait_and_answer(hk_stream *stream, check_mailbox *mailbox) {
-    waiting self = {.stream = stream, .mailbox = mailbox};
+hk_status hk_answer_during(hk_device *device, check_mailbox *mailbox,
+                           hk_status (*work)(void *context), void *context) {
+    waiting self = {.device = device, .mailbox = mailbox, .work = work, .context = context};
     sem_init(&self.is_over, 0, 0);
-    hk_run_workers(2, wait_or_answer, &self);
+    hk_run_workers(2, work_or_answer, &self);
     sem_destroy(&self.is_over);
     return self.status;
 }

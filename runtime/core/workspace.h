@@ -31,7 +31,8 @@ void hk_workspace_return(hk_workspace *workspace, hk_stream *busy);
  * census. The bounds stay unknown if it cannot tell them. */
 bool hk_find_allocation(const hk_device *device, check_word address, check_bounds *allocation);
 
-/* hk_wait_for_stream, while another thread serves the mailbox. */
-hk_status hk_wait_and_answer(hk_stream *stream, check_mailbox *mailbox);
+/* Calls `work` on this thread, while another serves the mailbox. */
+hk_status hk_answer_during(hk_device *device, check_mailbox *mailbox,
+                           hk_status (*work)(void *context), void *context);
 
 #endif
