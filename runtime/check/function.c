@@ -111,7 +111,8 @@ static void rewrite_call(hk_rewriter *rewriter, const hk_ptx_statement *call, wa
     } else if (strcmp(callee->name, "__assertfail") == 0) {
         replace_by_fault(rewriter, call, HK_FAULT_ASSERT,
                          values[0] && values[1] && values[2] ? values : NULL);
-    } else if (strcmp(callee->name, "malloc") == 0) {
+    } else if (strcmp(callee->name, "malloc") == 0 ||
+               strcmp(callee->name, "__cuda_syscall_aligned_malloc") == 0) {
         state->heap_size = values[0];
     } else if (strcmp(callee->name, "free") == 0) {
         guard_unchecked(rewriter, "free, and the use of a block after it");

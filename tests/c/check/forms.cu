@@ -39,6 +39,12 @@ __global__ void services(char *text, int size) {
     free(block);
 }
 
+__global__ void aligned_block(char *text, int size) {
+    char *block = static_cast<char *>(__nv_aligned_device_malloc(size, 64));
+    block[threadIdx.x] = text[0];
+    text[1] = block[text[2]];
+}
+
 __global__ void matrices(const unsigned *in, unsigned *out, int bytes) {
     __shared__ alignas(16) unsigned tile[256];
     const unsigned row = static_cast<unsigned>(__cvta_generic_to_shared(tile + 4 * threadIdx.x));

@@ -43,6 +43,8 @@ static bool check_forms(int32_t sm, const char *compiler_flag, const char *assem
     CHECK_OK(hk_plan_make(&program, 1, &target, &plan));
     CHECK(plan->has_checks && hk_call_graph_find(&plan->calls, "_Z8matricesPKjPji")->is_kernel);
     CHECK(hk_call_graph_find(&plan->calls, "_Z8matricesPKjPji")->unchecked.count == 0);
+    /* A call of an unknown function might recurse, and its result would have no bounds. */
+    CHECK(!hk_call_graph_find(&plan->calls, "_Z13aligned_blockPci")->may_recurse);
     const hk_list *remote = &hk_call_graph_find(&plan->calls, "_Z10neighboursjPKi")->unchecked;
     CHECK(sm < 90 || hk_list_has(remote, "the instruction st.shared::cluster.u32"));
     const bool has_assembler = assemble(&plan->units[0].text, sm, assembler_flag);
