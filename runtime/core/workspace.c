@@ -67,7 +67,7 @@ done:
 }
 
 void hk_workspace_return(hk_workspace *workspace, hk_stream *busy) {
-    hk_usage usage = {0};
+    hk_usage usage = {.writer = NULL};
     if (busy) hk_usage_start(&usage, busy);
     workspace->disposal = (hk_disposal){.destroy = make_idle};
     hk_dispose_after(workspace->device, &usage, &workspace->disposal);
