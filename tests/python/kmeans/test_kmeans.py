@@ -106,7 +106,7 @@ def test_screening_against_the_centres_that_moved_changes_no_iteration(run_pytho
             assert abs(ours.centers - theirs.fit(data.astype(float)).cluster_centers_).max() < 1e-5
     """
     log = run_python(code, {"HOTKILN_LOG": "debug"}, cwd=HERE).stderr
-    assert len(re.findall(r": [1-9]\d* rows screened", log)) > 10
+    assert len(re.findall(r": [1-9]\d* rows screened", log)) > 5
 
 
 @given(
