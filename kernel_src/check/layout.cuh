@@ -22,7 +22,8 @@ enum {
     CHECK_NOTE_FOREIGN = 1, /* inside another library's allocation */
     CHECK_NOTE_HEAP = 2,    /* inside malloc's heap */
     CHECK_NOTE_UNTRACED = 4,
-    CHECK_NOTE_UNANSWERED = 8
+    CHECK_NOTE_UNANSWERED = 8,
+    CHECK_NOTE_BY_ADDRESS = 16 /* inside some array, which may not be the pointer's own */
 };
 
 /* Memory that the module's code can reach, and of which nothing publishes the bounds. */

@@ -44,10 +44,9 @@ template <typename Update> void if_first(check_fault &first, check_word thread, 
     }
 }
 
-// Lets an access through, and notes that the check was not exact.
-bool excuse(check_report *report, unsigned note) {
-    if (!(fresh(report->notes) & note)) atomicOr(&report->notes, note);
-    return true;
+// Tells the host that a check was not exact.
+void note(check_report *report, unsigned what) {
+    if (!(fresh(report->notes) & what)) atomicOr(&report->notes, what);
 }
 
 unsigned window_of(check_word address) {
@@ -107,7 +106,7 @@ void ask_host(check_report *report, check_word address) {
     const check_bounds allocation = fresh_bounds(mailbox->allocation);
     const unsigned count = fresh(report->foreign_count);
     if (!is_answered || !allocation.begin || count == CHECK_MOST_FOREIGN) {
-        excuse(report, CHECK_NOTE_UNANSWERED);
+        note(report, CHECK_NOTE_UNANSWERED);
         return;
     }
     store(report->foreign[count].begin, allocation.begin);
@@ -146,23 +145,35 @@ bool is_open(const check_report *report, check_word address) {
            ((report->open & CHECK_OPEN_CLUSTER) && address >> 32 == cluster);
 }
 
+// The bounds of the variable or buffer at the address.
+check_bounds known_bounds(const check_report *report, check_word address) {
+    const check_bounds published = published_bounds(report, address, false);
+    if (published.begin) return published;
+    const check_region *region = check_region_at(report->regions, report->region_count, address);
+    return region ? check_region_bounds(region) : check_bounds{};
+}
+
 // For a pointer whose origin is lost: finds the bounds of whatever is at the address. Gives true if
 // the access may go ahead without any.
 bool locate(check_report *report, check_word address, check_bounds &bounds) {
     if (address < CHECK_NULL_PAGE) return false;
-    bounds = published_bounds(report, address, false);
-    if (bounds.begin) return false;
-    if (is_open(report, address)) return excuse(report, CHECK_NOTE_UNTRACED);
-    if (window_of(address) != CHECK_IN_GLOBAL) return false;
-    if (const auto *region = check_region_at(report->regions, report->region_count, address)) {
-        bounds = check_region_bounds(region);
+    bounds = known_bounds(report, address);
+    if (bounds.begin) {
+        note(report, CHECK_NOTE_BY_ADDRESS);
         return false;
     }
+    if (is_open(report, address)) {
+        note(report, CHECK_NOTE_UNTRACED);
+        return true;
+    }
+    if (window_of(address) != CHECK_IN_GLOBAL) return false;
     if (is_grid_workspace(address)) return true;
-    if (holds(fresh_bounds(report->published[CHECK_HEAP_SLOT]), address))
-        return excuse(report, CHECK_NOTE_HEAP);
+    if (holds(fresh_bounds(report->published[CHECK_HEAP_SLOT]), address)) {
+        note(report, CHECK_NOTE_HEAP);
+        return true;
+    }
     bounds = learn_foreign_bounds(report, address);
-    if (bounds.begin) excuse(report, CHECK_NOTE_FOREIGN);
+    if (bounds.begin) note(report, CHECK_NOTE_FOREIGN);
     return !bounds.begin && host_is_silent(report);
 }
 

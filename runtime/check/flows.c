@@ -155,6 +155,10 @@ static hk_flow load(hk_origins *origins, const hk_ptx_statement *statement, uint
         offset % sizeof(check_word) ||
         offset / sizeof(check_word) >= hk_word_count(address->variable))
         return (hk_flow){HK_FLOW_LOOKUP, {.kind = HK_ORIGIN_TRACKED}, {NULL}};
+    const hk_signature *signature = origins->signature;
+    if (signature && source.word.parameter < signature->parameter_count &&
+        signature->parameters[source.word.parameter].kind == HK_PARAMETER_SCALAR)
+        return plain(number);
     source.word.offset = (uint32_t)offset;
     source.word.slot += (uint32_t)(offset / sizeof(check_word));
     return plain(fixed(origins, address->variable, offset, &source));

@@ -222,11 +222,14 @@ static void emit_declarations(hk_rewriter *rewriter, const hk_ptx_function *func
 hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *function,
                               hk_needs *needs) {
     hk_status status = HK_OK;
-    rewriter->origins = (hk_origins){0};
+    const hk_signature *signature =
+        function->is_kernel ? hk_program_kernel_of(rewriter->unit->program, function->name) : NULL;
+    rewriter->origins =
+        (hk_origins){.function = function, .signature = signature, .globals = rewriter->globals};
     rewriter->needs = needs;
     rewriter->location = NULL;
 
-    HK_TRY(hk_origins_find(function, rewriter->globals, &rewriter->origins));
+    HK_TRY(hk_origins_find(&rewriter->origins));
     emit_declarations(rewriter, function);
 
     rewrite_statements(rewriter, function);

@@ -100,10 +100,8 @@ static void find_escapes(hk_origins *origins) {
     }
 }
 
-hk_status hk_origins_find(const hk_ptx_function *function, const hk_map *globals,
-                          hk_origins *origins) {
-    origins->function = function;
-    origins->globals = globals;
+hk_status hk_origins_find(hk_origins *origins) {
+    const hk_ptx_function *function = origins->function;
     origins->registers = calloc(function->register_count + 1, sizeof *origins->registers);
     origins->shadows = calloc(function->register_count + 1, sizeof *origins->shadows);
     if (!origins->registers || !origins->shadows) return hk_fail_host_memory();

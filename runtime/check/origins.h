@@ -4,6 +4,7 @@
 #define HK_CHECK_ORIGINS_H
 
 #include "check/plan.h"
+#include "jit/signature.h"
 
 /* From the most known to the least. */
 typedef enum hk_origin_kind {
@@ -44,7 +45,8 @@ typedef struct hk_flow {
 
 typedef struct hk_origins {
     const hk_ptx_function *function;
-    const hk_map *globals; /* name -> hk_ptx_variable */
+    const hk_signature *signature; /* a kernel's; else NULL */
+    const hk_map *globals;         /* name -> hk_ptx_variable */
     hk_origin *registers;
     uint32_t *shadows; /* for each register, the number of its two, from 1; 0 if it needs none */
     uint32_t shadow_count;
@@ -59,9 +61,8 @@ typedef struct hk_origins {
     hk_status status;
 } hk_origins;
 
-/* `origins` starts from {0}, and needs hk_origins_free after a failure too. */
-hk_status hk_origins_find(const hk_ptx_function *function, const hk_map *globals,
-                          hk_origins *origins);
+/* `origins` starts with its first three members, and needs hk_origins_free after a failure too. */
+hk_status hk_origins_find(hk_origins *origins);
 void hk_origins_free(hk_origins *origins);
 
 hk_origin hk_origin_of(hk_origins *origins, const hk_ptx_operand *operand);

@@ -99,6 +99,8 @@ void hk_checks_warn(hk_kernel *kernel, unsigned notes) {
         {CHECK_NOTE_FOREIGN, "overruns within another library's allocation that it reaches by a "
                              "raw address; pass the array itself to check them"},
         {CHECK_NOTE_HEAP, "overruns within malloc's heap, by a pointer that went through memory"},
+        {CHECK_NOTE_BY_ADDRESS,
+         "overruns from one array into another, by a pointer whose origin could not be traced"},
         {CHECK_NOTE_UNTRACED, "shared or local memory that belongs to no variable"},
         {CHECK_NOTE_UNANSWERED, "addresses whose allocation could not be found out"}};
     const unsigned fresh = notes ? notes & ~atomic_fetch_or(&kernel->warned_notes, notes) : 0;

@@ -232,6 +232,13 @@ bool hk_program_is_ptx(const hk_program *program) { return program && !program->
 
 bool hk_program_is_checked(const hk_program *program) { return program->request.is_checked; }
 
+const hk_signature *hk_program_kernel_of(const hk_program *program, const char *symbol) {
+    for (size_t i = 0; i < program->kernel_count; i++)
+        if (strcmp(program->kernels[i].signature.symbol, symbol) == 0)
+            return &program->kernels[i].signature;
+    return NULL;
+}
+
 const char *hk_program_source(const hk_program *program, const char *file) {
     const hk_request *request = &program->request;
     bool has_files = false;

@@ -48,6 +48,9 @@ bool hk_program_is_checked(const hk_program *program);
 hk_status hk_program_find_kernel(const hk_program *program, const char *name,
                                  const hk_signature **signature);
 
+/* NULL if no listed kernel has that symbol. */
+const hk_signature *hk_program_kernel_of(const hk_program *program, const char *symbol);
+
 /* The text of the source, or of a header of the user's, that line information calls `file`; else
  * NULL. */
 const char *hk_program_source(const hk_program *program, const char *file);

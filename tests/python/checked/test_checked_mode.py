@@ -117,6 +117,19 @@ def test_an_unrolled_loop_loses_only_its_bad_reads(windows, first):
     assert out.numpy() == x[inside].sum()
 
 
+def test_bytes_are_checked_against_their_own_array_or_it_says_so():
+    source = """
+    __global__ void by_arguments(char *bytes, long long at, long long back) { bytes[at - back] = 1; }
+    __global__ void by_memory(char *bytes, const long long *at) { bytes[at[0] - at[1]] = 1; }"""
+    module = hk.Module(source, checked=True)
+    own, other = hk.zeros(8, "int8"), hk.zeros(8, "int8")
+    fault = fault_of(module["by_arguments"], own, other.address, own.address)
+    assert fault.variable == "bytes" and not other.numpy().any()
+    with pytest.warns(RuntimeWarning, match="origin could not be traced"):
+        module["by_memory"](own, np.array([5, 2]), **ONE_THREAD)
+    assert own.numpy().nonzero()[0].tolist() == [3]
+
+
 def test_a_host_array_is_left_as_it_was_after_a_fault():
     host = np.zeros(4, np.int32)
     fault_of(hk.Module(STORE, checked=True)["store"], host, 2, grid=1, block=4)
