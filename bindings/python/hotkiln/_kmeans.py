@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
 import numbers
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from types import TracebackType
+from types import SimpleNamespace, TracebackType
 from typing import Any, Literal, TypeAlias
 
 from ._array import Array
@@ -24,8 +22,8 @@ _PICKLE_FORMAT = 1
 _SECONDS_BEFORE_BAR = 2.0
 
 
-@dataclass(frozen=True)
-class KMeansProgress:
+# No dataclasses here: importing them would add to every program's start.
+class KMeansProgress(SimpleNamespace):
     """What one iteration did."""
 
     run: int  # from 0 to n_init - 1
@@ -35,16 +33,25 @@ class KMeansProgress:
     shift: float  # the sum of the centres' squared moves
 
 
-@dataclass(frozen=True, eq=False)
 class KMeansFit:
     """The result of kmeans. `labels` and `inertia` belong to `centers` as they are given here."""
 
-    centers: Any = field(repr=False)
-    labels: Any = field(repr=False)
-    inertia: float
-    n_iter: int
-    converged: bool  # False if max_iter ended the fit
-    metric: Metric
+    def __init__(
+        self,
+        centers: Any,
+        labels: Any,
+        inertia: float,
+        n_iter: int,
+        converged: bool,
+        metric: Metric,
+    ) -> None:
+        self.centers, self.labels, self.inertia = centers, labels, inertia
+        self.n_iter, self.metric = n_iter, metric
+        self.converged = converged  # False if max_iter ended the fit
+
+    def __repr__(self) -> str:
+        shown = ("inertia", "n_iter", "converged", "metric")
+        return f"KMeansFit({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     def predict(self, data: Any) -> Any:
         """The nearest centre of each row of `data`."""
@@ -164,6 +171,14 @@ def _tolerance(tol: object) -> float:
     return float(tol)
 
 
+def _bar_class() -> Any:
+    try:
+        from tqdm.auto import tqdm
+    except ImportError:
+        return None
+    return tqdm
+
+
 class _Bar:
     """A tqdm bar that appears once the fit has taken `delay` seconds."""
 
@@ -174,9 +189,7 @@ class _Bar:
 
     def __call__(self, progress: KMeansProgress) -> None:
         if self._bar is None and time.monotonic() >= self._due:
-            try:
-                from tqdm.auto import tqdm
-            except ImportError:
+            if not (tqdm := _bar_class()):
                 self._due = float("inf")
                 return
             self._bar = tqdm(
@@ -206,14 +219,16 @@ def _watched(options: CData, progress: object) -> Iterator[None]:
     if progress is False or (progress is None and not _is_interactive()):
         yield
         return
-    if progress is True and not importlib.util.find_spec("tqdm"):
+    if progress is True and not _bar_class():
         raise ImportError("progress=True needs tqdm: pip install tqdm")
     bar = _Bar(options.max_iter, 0 if progress else _SECONDS_BEFORE_BAR)
     watcher = progress if callable(progress) else bar
     raised: list[BaseException] = []
 
     def report(step: CData, _: CData) -> bool:
-        watcher(KMeansProgress(step.run, step.iteration, step.changed, step.skipped, step.shift))
+        watcher(
+            KMeansProgress(**{name: getattr(step, name) for name in KMeansProgress.__annotations__})
+        )
         return False
 
     def keep(_: type, error: BaseException, traceback: TracebackType | None) -> None:

@@ -119,7 +119,7 @@ def test_an_unrolled_loop_loses_only_its_bad_reads(windows, first):
 
 def test_bytes_are_checked_against_their_own_array_or_it_says_so():
     source = """
-    __global__ void by_arguments(char *bytes, long long at, long long back) { bytes[at - back] = 1; }
+    __global__ void by_arguments(char *bytes, size_t at, size_t back) { bytes[at - back] = 1; }
     __global__ void by_memory(char *bytes, const long long *at) { bytes[at[0] - at[1]] = 1; }"""
     module = hk.Module(source, checked=True)
     own, other = hk.zeros(8, "int8"), hk.zeros(8, "int8")

@@ -19,7 +19,7 @@ from .hazard_runs import (
     summary,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:unchecked in kernel heap")
+pytestmark = pytest.mark.filterwarnings("ignore:unchecked in kernel")
 
 SOURCE = """
 __global__ void fill(int *out, int value) { out[threadIdx.x] = value; }
