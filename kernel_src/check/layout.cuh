@@ -82,7 +82,7 @@ typedef struct check_report {
 /* The module's variable __hk_launch is this, then the bounds for each 8 bytes of the parameters. */
 typedef struct check_launch {
     check_word report;
-    check_word unused;
+    check_word zero; /* that the assembler cannot see */
 } check_launch;
 
 /* NULL if that byte is in no region, nor in the padding of one. */

@@ -6,9 +6,11 @@
 
 namespace {
 
-constexpr check_word GRID_WORKSPACE_BYTES = 64;
-constexpr long long CLOCKS_FOR_AN_ANSWER = 10000000000;
-constexpr unsigned LAPS_PER_HOST_POLL = 64 * CHECK_LAPS_PER_POLL;
+enum : long long {
+    GRID_WORKSPACE_BYTES = 64,
+    CLOCKS_FOR_AN_ANSWER = 10000000000,
+    LAPS_PER_HOST_POLL = 64 * CHECK_LAPS_PER_POLL
+};
 
 // Past the multiprocessor's own cache.
 template <typename T> T fresh(const T &value) { return *const_cast<const volatile T *>(&value); }

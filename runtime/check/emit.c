@@ -52,6 +52,13 @@ const char *hk_space_name(hk_ptx_space space) {
     return names[space];
 }
 
+void hk_emit_zero(hk_rewriter *rewriter, const char *target, uint32_t bits) {
+    hk_emit_line(rewriter, "ld.%s.b%u %s, [" HK_LAUNCH_SYMBOL "+%zu];", rewriter->launch_space,
+                 bits == 1 ? 32 : bits, bits == 1 ? "%hk_low" : target,
+                 offsetof(check_launch, zero));
+    if (bits == 1) hk_emit_line(rewriter, "setp.ne.b32 %s, %%hk_low, 0;", target);
+}
+
 void hk_emit_skip(hk_rewriter *rewriter, const hk_ptx_statement *statement, const char *label) {
     const hk_ptx_operand *guard = statement->guard;
     if (guard)

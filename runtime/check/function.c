@@ -78,8 +78,9 @@ static void guard_indirect_call(hk_rewriter *rewriter, const hk_ptx_statement *c
     const hk_spelling onward = hk_new_label(rewriter);
     guard_unchecked(rewriter, "the targets of calls through pointers");
     hk_emit_skip(rewriter, call, onward.text);
-    hk_emit_line(rewriter, "setp.ne.b%u %%hk_ok, %s, 0; @%%hk_ok bra %s;", hk_register_bits(callee),
-                 callee->name, onward.text);
+    hk_emit_zero(rewriter, "%hk_limit", 64);
+    hk_emit_line(rewriter, "setp.ne.b64 %%hk_ok, %s, %%hk_limit; @%%hk_ok bra %s;", callee->name,
+                 onward.text);
     emit_end(rewriter, call, HK_FAULT_INVALID_ADDRESS, NULL);
     hk_emit_line(rewriter, "%s:", onward.text);
     hk_list_add_once(&rewriter->needs->callees, "");
@@ -181,6 +182,7 @@ static void rewrite_statement(hk_rewriter *rewriter, const hk_ptx_statement *sta
         rewrite_call(rewriter, statement, state);
     if (hk_is_opcode(statement, "trap brkpt"))
         replace_by_fault(rewriter, statement, HK_FAULT_TRAP, NULL);
+    if (hk_is_opcode(statement, "set")) hk_lower_set(rewriter, statement);
     if (hk_is_opcode(statement, "alloca")) guard_unchecked(rewriter, "the size of an alloca");
     hk_emit_guarded(rewriter, statement, &accesses);
     finish_statement(rewriter, statement, state);

@@ -182,9 +182,7 @@ static void emit_zeros(hk_rewriter *rewriter, const hk_ptx_statement *statement)
     const hk_ptx_operand *results = hk_results_of(statement, &count);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t bits = hk_register_bits(&results[i]);
-        if (bits == 1) hk_emit_line(rewriter, "mov.pred %s, 0;", results[i].name);
-        if (bits >= 16 && bits <= 64)
-            hk_emit_line(rewriter, "mov.b%u %s, 0;", bits, results[i].name);
+        if (bits == 1 || (bits >= 16 && bits <= 64)) hk_emit_zero(rewriter, results[i].name, bits);
     }
 }
 

@@ -4,50 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/embedded.h"
-#include "check/rewriter.h"
+#include "check/support.h"
 #include "jit/signature.h"
 
 enum { CONSTANT_MEMORY_BYTES = 64 << 10, WIDEST_PADDING = 16 };
-
-static bool is_dropped_from_support(const char *line) {
-    static const char *const directives[] = {".version", ".target", ".address_size", ".loc", "//"};
-    for (size_t i = 0; i < HK_COUNT(directives); i++)
-        if (hk_starts_with(line, directives[i]) && !hk_starts_with(line, ".local")) return true;
-    return false;
-}
-
-/* The functions alone: private to the unit that they join, and with no lines of their own. */
-static void keep_functions(const char *ptx, hk_text *functions) {
-    static const char visible[] = ".visible ";
-    for (const char *line = ptx; *line;) {
-        line += strspn(line, " \t\n");
-        if (hk_starts_with(line, ".file") || hk_starts_with(line, ".section")) break;
-        if (hk_starts_with(line, visible)) line += strlen(visible);
-        const size_t length = strcspn(line, "\n");
-        if (!is_dropped_from_support(line)) hk_text_appendf(functions, "%.*s\n", (int)length, line);
-        line += length;
-    }
-}
-
-static hk_status compile_support(const hk_target *device_target, hk_text *functions) {
-    hk_status status = HK_OK;
-    hk_program *program = NULL;
-    hk_target target = *device_target;
-    target.ptx = true;
-    hk_compile_options options;
-    hk_compile_options_init(&options);
-    options.file_name = "checked-mode.cu";
-    options.headers = hk_kernel_sources;
-    options.header_count = hk_kernel_sources_count;
-    options.relocatable = true; /* or functions that no kernel calls would be dropped */
-    HK_TRY(hk_program_compile("#include \"check/support.cu\"", &options, &target, &program));
-    keep_functions(hk_program_image(program, NULL), functions);
-    HK_TRY(hk_text_status(functions));
-done:
-    hk_program_release(program);
-    return status;
-}
 
 static hk_status parse_unit(hk_plan *plan, hk_unit *unit) {
     size_t size = 0;
@@ -134,7 +94,7 @@ done:
     return status;
 }
 
-static hk_status rewrite_unit(hk_plan *plan, hk_unit *unit, const hk_text *support) {
+static hk_status rewrite_unit(hk_plan *plan, hk_unit *unit, const hk_program *support) {
     hk_status status = HK_OK;
     hk_map globals = {0};
     hk_map library = {0};
@@ -148,9 +108,9 @@ static hk_status rewrite_unit(hk_plan *plan, hk_unit *unit, const hk_text *suppo
                             .source = hk_program_image(unit->program, &size)};
     HK_TRY(index_names(unit, &globals, &library));
     hk_copy_up_to(&rewriter, unit->ptx->header_end);
-    hk_text_appendf(&unit->text, "\n.%s .%s .align 16 .b8 " HK_LAUNCH_SYMBOL "[%zu];\n%s",
-                    plan->has_checks ? "extern" : "visible", rewriter.launch_space, launch_size,
-                    hk_text_string(support));
+    hk_text_appendf(&unit->text, "\n.%s .%s .align 16 .b8 " HK_LAUNCH_SYMBOL "[%zu];\n",
+                    plan->has_checks ? "extern" : "visible", rewriter.launch_space, launch_size);
+    hk_emit_support(&rewriter, support);
     plan->has_checks = true;
     for (const hk_ptx_function *each = unit->ptx->functions; each; each = each->next) {
         hk_needs *needs = NULL;
@@ -171,7 +131,7 @@ done:
 hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_target *target,
                        hk_plan **made) {
     hk_status status = HK_OK;
-    hk_text support = {0};
+    hk_program *support = NULL;
     hk_plan *plan = calloc(1, sizeof *plan);
     HK_REQUIRE_MEMORY(plan);
     plan->units = calloc(count, sizeof *plan->units);
@@ -188,14 +148,14 @@ hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_targe
     }
     for (size_t i = 0; i < count; i++) {
         if (!plan->units[i].ptx) continue;
-        if (!support.size) HK_TRY(compile_support(target, &support));
-        HK_TRY(rewrite_unit(plan, &plan->units[i], &support));
+        if (!support) HK_TRY(hk_support_compile(target, &support));
+        HK_TRY(rewrite_unit(plan, &plan->units[i], support));
     }
     HK_TRY(hk_call_graph_close(&plan->calls));
     *made = plan;
 done:
     if (status != HK_OK) hk_plan_free(plan);
-    hk_text_free(&support);
+    hk_program_release(support);
     return status;
 }
 

@@ -36,6 +36,10 @@ hk_spelling hk_new_label(hk_rewriter *rewriter);
 const char *hk_operand_text(hk_rewriter *rewriter, const hk_ptx_operand *operand);
 const char *hk_space_name(hk_ptx_space space);
 
+/* Zeroes a register of 1 to 64 bits, in a way that the assembler cannot see through. ptxas 13.0
+ * miscompiles a call through a pointer that it knows to be null on one path, and tests for that. */
+void hk_emit_zero(hk_rewriter *rewriter, const char *target, uint32_t bits);
+
 /* Jumps to the label if the statement's guard, if any, keeps it from running. */
 void hk_emit_skip(hk_rewriter *rewriter, const hk_ptx_statement *statement, const char *label);
 
@@ -90,6 +94,9 @@ typedef struct hk_run {
 /* If a run starts at `first`, emits its tests and an unchecked copy of it, which jumps to `end`.
  * The caller then emits it again with checks, for when a test fails, and then the label. */
 hk_run hk_emit_run(hk_rewriter *rewriter, const hk_ptx_statement *first);
+
+/* set.c: replaces a `set` with a floating result by a comparison and a choice. */
+void hk_lower_set(hk_rewriter *rewriter, const hk_ptx_statement *statement);
 
 /* function.c */
 hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *function,

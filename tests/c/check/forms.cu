@@ -57,6 +57,7 @@ __global__ void matrices(const unsigned *in, unsigned *out, int bytes) {
     asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(row));
 #endif
     unsigned a[4];
+    asm volatile("set.ge.f32.s32 %0, %1, 7;" : "=r"(out[1]) : "r"(bytes));
     asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(a[0]) : "r"(row));
     out[0] = a[0];
     asm volatile("wmma.load.c.sync.aligned.row.m16n16k16.f16 {%0, %1, %2, %3}, [%4], %5;"

@@ -1,6 +1,8 @@
 """The CPU device against a GPU, and against what a GPU once gave."""
 
+import dataclasses
 import functools
+import os
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +71,14 @@ def test_code_for_sm_75_agrees_with_the_record(run_python):
     check_in_child(run_python, {"HOTKILN_ARCH": 75}, "half", "wmma", "groups", "libcudacxx")
 
 
+def without_two_nans(case):
+    """Which of two NaNs a sum of doubles keeps depends on how ptxas orders them, and the checks
+    can change that."""
+    if case.operands != ("f64", "f64") or case.results != ("f64",) or not case.body:
+        return case
+    return dataclasses.replace(case, where=lambda a, b: case.defined & ~(np.isnan(a) & np.isnan(b)))
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", SUITES)
 def test_agrees_with_the_gpu(name, device):
@@ -77,6 +87,8 @@ def test_agrees_with_the_gpu(name, device):
     if not cases:
         pytest.skip("the corpus needs sm_75")
     cpu, gpu = cpu_outcomes(name), corpus.run(suite, device)
+    if os.environ.get("HOTKILN_CHECKED") == "1":
+        cases = map(without_two_nans, cases)
     fail_on_any(agreement.mismatches(case, cpu[case.name], gpu[case.name]) for case in cases)
 
 

@@ -20,10 +20,10 @@ def use_after_free(s):
 
 @case(write(4, "global", "target", 2, kind="invalid_address", count=32), kernel="copy")
 def wild_pointer(s):
-    """An address is cut to 32 bits."""
+    """An address loses its upper bits."""
     x = ramp(32)
     address = s.output(x).address
-    s.call(s.input(x), address & 0xFFFFFFFF | 0x100 if s.bug else address, block=32)
+    s.call(s.input(x), address & 0xFFFFF | 0x100000 if s.bug else address, block=32)
 
 
 @case(read(4, "global", "bias", 2, kind="invalid_address", count=32))

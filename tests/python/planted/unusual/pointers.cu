@@ -171,6 +171,17 @@ KERNEL(carved_dynamic) {
     out[T] = reinterpret_cast<int *>(arena)[63 - T] + int(wide[63 - T]) + fixed_part[63 - T];
 }
 
+KERNEL(floating_set) {
+    unsigned single = 0, guarded = 5;
+    unsigned short half = 0;
+    asm("set.ge.f32.s32 %0, %1, 20;" : "=r"(single) : "r"(x[T]));
+    asm("set.lt.f16.f32 %0, %1, %2;" : "=h"(half) : "f"(float(x[T])), "f"(40.0f));
+    asm("{ .reg .pred p; setp.lt.s32 p, %1, 9; @p set.gt.and.f32.s32 %0, %1, 3, p; }"
+        : "+r"(guarded)
+        : "r"(x[T]));
+    out[T] = int(single + half + (guarded >> 8) + guarded % 8);
+}
+
 KERNEL(inline_assembly) {
     __shared__ int tile[64];
     int value = 0;
