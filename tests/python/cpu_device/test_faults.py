@@ -8,6 +8,7 @@ import hotkiln as hk
 pytestmark = pytest.mark.unchecked
 
 SHAPE = {"grid": (3, 1, 2), "block": (40, 2)}
+FAR = 10**9  # past the whole heap: an access that lands in another allocation is no fault
 STRAY_ACCESSES = [
     "global_store",
     "global_load",
@@ -36,7 +37,7 @@ def assert_device_works(kernels):
 @pytest.mark.parametrize(
     ("name", "index"),
     [
-        *((name, index) for name in STRAY_ACCESSES for index in (8, -1, 10**6)),
+        *((name, index) for name in STRAY_ACCESSES for index in (8, -1, FAR)),
         ("global_store", 2**61 + 2**40),
         ("misaligned", 2),
         ("asserting", 8),
