@@ -1,4 +1,4 @@
-"""Launches a kernel of its own, then classifies images by their nearest neighbours.
+"""Launches a kernel of its own, then classifies images by k-NN and by k-means.
 
 classify.py [FOLDER], where FOLDER holds Fashion-MNIST. Without it, scikit-learn's digits are used.
 """
@@ -15,6 +15,7 @@ import hotkiln as hk
 import images
 
 NEIGHBOURS = 5
+CLUSTERS = 50
 WARP = 32
 
 SOURCE = """
@@ -54,6 +55,17 @@ def vote(labels: images.Bytes) -> NDArray[np.intp]:
     return np.asarray(counts.argmax(axis=1))
 
 
+def cluster(train: images.Bytes, labels: images.Bytes, test: images.Bytes) -> NDArray[np.intp]:
+    """Gives each test image the commonest label of its cluster."""
+    with timed("k-means, first call"):
+        hk.kmeans(train, CLUSTERS, progress=False)
+    with timed("k-means again"):
+        fit = hk.kmeans(train, CLUSTERS)
+    counts = np.zeros((CLUSTERS, int(labels.max()) + 1), np.int64)
+    np.add.at(counts, (fit.labels, labels), 1)
+    return np.asarray(counts.argmax(axis=1)[fit.predict(test)])
+
+
 def main(folder: str | None = None) -> None:
     data = images.load(folder)
     train, test = (part.reshape(len(part), -1) for part in (data.train, data.test))
@@ -68,6 +80,9 @@ def main(folder: str | None = None) -> None:
         _, neighbours = hk.knn(train, test, NEIGHBOURS)
     accuracy = np.mean(vote(data.train_labels[neighbours]) == data.test_labels)
     print(f"accuracy with k={NEIGHBOURS}: {accuracy:.4f}")
+
+    accuracy = np.mean(cluster(train, data.train_labels, test) == data.test_labels)
+    print(f"accuracy with {CLUSTERS} clusters: {accuracy:.4f}")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,9 @@ def test_the_digits_score_as_a_plain_search_does(tmp_path):
         distances = ((data.train - image.astype(float)) ** 2).sum(axis=(1, 2))
         nearest = np.argsort(distances, kind="stable")[:5]
         correct += np.bincount(data.train_labels[nearest]).argmax() == label
-    assert f"accuracy with k=5: {correct / len(data.test):.4f}" in run("classify.py", tmp_path)
+    output = run("classify.py", tmp_path)
+    assert f"accuracy with k=5: {correct / len(data.test):.4f}" in output
+    assert float(output.partition("accuracy with 50 clusters: ")[2]) > 0.85  # chance is 0.1
 
 
 @pytest.mark.gpu
