@@ -55,6 +55,12 @@ hk_fault hk_blank_fault(void) {
                       .extent = -1};
 }
 
+const char *hk_access_name(hk_fault_access access) {
+    static const char *const names[] = {
+        [HK_FAULT_READ] = "read", [HK_FAULT_WRITE] = "write", [HK_FAULT_ATOMIC] = "atomic update"};
+    return names[access];
+}
+
 /* These copies leave out what there is no memory for. */
 
 static const char *copy_string(hk_arena *arena, const char *string) {

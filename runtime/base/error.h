@@ -13,6 +13,9 @@ void hk_set_error(const char *format, ...) HK_PRINTF(1);
 /* A fault of which nothing is known yet. */
 hk_fault hk_blank_fault(void);
 
+/* As messages call it. */
+const char *hk_access_name(hk_fault_access access);
+
 /* Like hk_set_error, with the details for hk_last_fault. Copies all that they point to. */
 void hk_set_fault(const hk_fault *fault, const char *format, ...) HK_PRINTF(2);
 

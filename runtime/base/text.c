@@ -89,3 +89,13 @@ char *hk_format(const char *format, ...) {
 bool hk_starts_with(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
+
+int hk_word_index(const char *words, const char *word) {
+    const size_t length = strlen(word);
+    for (int index = 0; *words; index++) {
+        const size_t candidate = strcspn(words, " ");
+        if (candidate == length && memcmp(words, word, length) == 0) return index;
+        words += candidate + (words[candidate] == ' ');
+    }
+    return -1;
+}

@@ -35,4 +35,7 @@ char *hk_format(const char *format, ...) HK_PRINTF(1);
 
 bool hk_starts_with(const char *string, const char *prefix);
 
+/* A word's place among space-separated words, or -1. */
+int hk_word_index(const char *words, const char *word);
+
 #endif

@@ -1,16 +1,13 @@
 #include "check/accesses.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/text.h"
 
 enum { MATRIX_ROW_BYTES = 16, MATRIX_ROWS = 8, MBARRIER_BYTES = 8 };
 
 bool hk_is_opcode(const hk_ptx_statement *statement, const char *names) {
-    const size_t length = strlen(statement->name);
-    if (statement->kind != HK_PTX_INSTRUCTION) return false;
-    for (const char *at = names; (at = strstr(at, statement->name)); at += length)
-        if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
-    return false;
+    return statement->kind == HK_PTX_INSTRUCTION && hk_word_index(names, statement->name) >= 0;
 }
 
 hk_ptx_space hk_space_of(const hk_ptx_statement *statement) {

@@ -40,8 +40,7 @@ static hk_spelling shadow_end(uint32_t shadow) { return hk_spell("%%hk_ends%u", 
 
 static void emit_fixed_bounds(hk_rewriter *rewriter, hk_origin origin, const char *begin,
                               const char *end) {
-    const hk_source *source =
-        origin.kind == HK_ORIGIN_FIXED ? &rewriter->origins.sources[origin.source] : NULL;
+    const hk_source *source = hk_source_of(&rewriter->origins, origin);
     if (source && !source->object.variable) {
         use_word(rewriter, source->word);
         hk_emit_line(rewriter, "ld.%s.v2.u64 {%s, %s}, [" HK_LAUNCH_SYMBOL "+%zu];",

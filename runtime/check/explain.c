@@ -18,15 +18,6 @@ typedef struct inquiry {
 
 static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 
-static hk_fault_space fault_space(hk_ptx_space space) {
-    static const hk_fault_space spaces[] = {[HK_PTX_GLOBAL] = HK_SPACE_GLOBAL,
-                                            [HK_PTX_CONST] = HK_SPACE_CONSTANT,
-                                            [HK_PTX_SHARED] = HK_SPACE_SHARED,
-                                            [HK_PTX_LOCAL] = HK_SPACE_LOCAL,
-                                            [HK_PTX_PARAM] = HK_SPACE_PARAMETER};
-    return spaces[space];
-}
-
 static void split(uint64_t number, const int64_t extents[3], int64_t place[3]) {
     for (int axis = 0; axis < 3; axis++) {
         place[axis] = (int64_t)(number % (uint64_t)extents[axis]);
@@ -110,7 +101,7 @@ static void blame_variable(inquiry *self, const hk_ptx_variable *variable) {
                                         [HK_PTX_PARAM] = "parameter"};
     static const char parameter_mark[] = "_param_";
     const char *symbol = self->outcome->signature->symbol;
-    self->fault.space = fault_space(variable->space);
+    self->fault.space = hk_ptx_fault_space(variable->space);
     if (hk_starts_with(variable->name, symbol) &&
         hk_starts_with(variable->name + strlen(symbol), parameter_mark)) {
         const size_t index =
@@ -133,12 +124,15 @@ static check_word nearest_byte(const inquiry *self) {
     return address < self->bounds.end ? address : self->bounds.end - 1;
 }
 
+static bool has_bounds_of_argument(const inquiry *self, size_t index) {
+    const hk_extent *extent = &self->outcome->arguments[index];
+    return extent->is_given && memcmp(&extent->bounds, &self->bounds, sizeof self->bounds) == 0;
+}
+
 static bool blame_matching_argument(inquiry *self) {
     const hk_outcome *outcome = self->outcome;
     for (size_t i = 0; i < outcome->signature->parameter_count; i++) {
-        const hk_extent *extent = &outcome->arguments[i];
-        if (!extent->is_given || memcmp(&extent->bounds, &self->bounds, sizeof self->bounds) != 0)
-            continue;
+        if (!has_bounds_of_argument(self, i)) continue;
         blame_argument(self, i);
         return true;
     }
@@ -206,10 +200,8 @@ static void adopt_region_below(inquiry *self) {
 /* False if the address belongs to nothing. */
 static bool find_owner(inquiry *self) {
     const hk_site *site = self->site;
-    const hk_extent *argument =
-        site->parameter < 0 ? NULL : &self->outcome->arguments[site->parameter];
-    const bool is_own_extent = argument && argument->is_given &&
-                               memcmp(&argument->bounds, &self->bounds, sizeof self->bounds) == 0;
+    const bool is_own_extent =
+        site->parameter >= 0 && has_bounds_of_argument(self, (size_t)site->parameter);
     if (!site->object.variable && !is_own_extent && !self->bounds.begin) adopt_region_below(self);
     if (site->object.variable)
         blame_variable(self, site->object.variable);
@@ -266,21 +258,20 @@ static void describe_access(inquiry *self) {
                                            [HK_FAULT_USE_AFTER_FREE] = "use after free:",
                                            [HK_FAULT_INVALID_ADDRESS] = "invalid",
                                            [HK_FAULT_FORBIDDEN] = "forbidden"};
-    static const char *const verbs[] = {
-        [HK_FAULT_READ] = "read", [HK_FAULT_WRITE] = "write", [HK_FAULT_ATOMIC] = "atomic update"};
     static const hk_fault_space windows[] = {HK_SPACE_GLOBAL, HK_SPACE_SHARED, HK_SPACE_LOCAL};
     hk_fault *fault = &self->fault;
     hk_text where = {0};
     fault->access = self->site->access;
     fault->size = self->record->size;
-    fault->space = self->site->space ? fault_space(self->site->space)
+    fault->space = self->site->space ? hk_ptx_fault_space(self->site->space)
                                      : windows[self->record->window % HK_COUNT(windows)];
     if (find_owner(self))
         describe_miss(self, &where);
     else
         describe_stray(self, &where);
     hk_text_appendf(&self->description, "%s %s of %" PRId64 " byte%s, %s", problems[fault->kind],
-                    verbs[fault->access], fault->size, plural(fault->size), hk_text_string(&where));
+                    hk_access_name(fault->access), fault->size, plural(fault->size),
+                    hk_text_string(&where));
     hk_text_free(&where);
 }
 

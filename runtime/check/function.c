@@ -88,8 +88,8 @@ static void guard_indirect_call(hk_rewriter *rewriter, const hk_ptx_statement *c
 
 static bool may_print_strings(hk_rewriter *rewriter, const hk_ptx_operand *format) {
     const hk_origin origin = format ? hk_origin_of(&rewriter->origins, format) : (hk_origin){0};
-    if (origin.kind != HK_ORIGIN_FIXED) return true;
-    const hk_ptx_variable *text = rewriter->origins.sources[origin.source].object.variable;
+    const hk_source *source = hk_source_of(&rewriter->origins, origin);
+    const hk_ptx_variable *text = source ? source->object.variable : NULL;
     if (!text || !text->initial) return true;
     bool in_conversion = false;
     for (uint64_t i = 0; i < text->initial_size; i++) {
@@ -230,15 +230,12 @@ hk_status hk_rewrite_function(hk_rewriter *rewriter, const hk_ptx_function *func
         (hk_origins){.function = function, .signature = signature, .globals = rewriter->globals};
     rewriter->needs = needs;
     rewriter->location = NULL;
-
     HK_TRY(hk_origins_find(&rewriter->origins));
     emit_declarations(rewriter, function);
-
     rewrite_statements(rewriter, function);
     rewriter->plan->open |= rewriter->origins.open;
     HK_TRY(rewriter->status);
     HK_TRY(rewriter->origins.status);
-
 done:
     hk_origins_free(&rewriter->origins);
     return status;

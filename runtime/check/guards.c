@@ -14,7 +14,7 @@ static const frame narrow = {32, "%hk_address32", "%hk_begin32", "%hk_end32", "%
 
 static const hk_source *source_of(hk_rewriter *rewriter, const hk_memory_access *access) {
     const hk_origin origin = hk_origin_of(&rewriter->origins, access->address);
-    return origin.kind == HK_ORIGIN_FIXED ? &rewriter->origins.sources[origin.source] : NULL;
+    return hk_source_of(&rewriter->origins, origin);
 }
 
 /* Its variable is NULL unless the pointer is sure to come from an object of a fitting space. */

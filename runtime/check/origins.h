@@ -67,6 +67,11 @@ void hk_origins_free(hk_origins *origins);
 
 hk_origin hk_origin_of(hk_origins *origins, const hk_ptx_operand *operand);
 
+/* NULL unless the origin is fixed. */
+static inline const hk_source *hk_source_of(const hk_origins *origins, hk_origin origin) {
+    return origin.kind == HK_ORIGIN_FIXED ? &origins->sources[origin.source] : NULL;
+}
+
 /* What is known of a value that is either. */
 hk_origin hk_origin_join(hk_origin a, hk_origin b);
 

@@ -30,15 +30,10 @@ static hk_status fill(hk_workspace *workspace, size_t size) {
     hk_status status = HK_OK;
     hk_device *device = workspace->device;
     void *on_host = NULL;
-    cu_address on_device = 0;
     HK_TRY(
         HK_CALL(device, host_alloc, &on_host, size, CU_HOST_ALLOC_PORTABLE | CU_HOST_ALLOC_MAPPED));
     workspace->on_host = on_host;
-    if (device->driver->memory_alloc(&on_device, size) != CU_SUCCESS) {
-        HK_TRY(hk_reclaim(device));
-        HK_TRY(HK_CALL(device, memory_alloc, &on_device, size));
-    }
-    workspace->on_device = on_device;
+    HK_TRY(hk_memory_allocate(device, size, &workspace->on_device));
     workspace->size = size;
 done:
     return status;

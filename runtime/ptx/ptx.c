@@ -38,6 +38,15 @@ hk_ptx_space hk_ptx_space_named(const char *word) {
     return HK_PTX_GENERIC;
 }
 
+hk_fault_space hk_ptx_fault_space(hk_ptx_space space) {
+    static const hk_fault_space spaces[] = {[HK_PTX_GLOBAL] = HK_SPACE_GLOBAL,
+                                            [HK_PTX_CONST] = HK_SPACE_CONSTANT,
+                                            [HK_PTX_SHARED] = HK_SPACE_SHARED,
+                                            [HK_PTX_LOCAL] = HK_SPACE_LOCAL,
+                                            [HK_PTX_PARAM] = HK_SPACE_PARAMETER};
+    return spaces[space];
+}
+
 static double constant_value(const hk_ptx_operand *constant) {
     uint32_t low = (uint32_t)constant->value;
     float single = 0;

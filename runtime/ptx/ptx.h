@@ -203,6 +203,8 @@ const hk_ptx_location *hk_ptx_outermost(const hk_ptx_location *location);
 hk_ptx_type hk_ptx_type_named(const char *word);
 hk_ptx_space hk_ptx_space_named(const char *word);
 
+hk_fault_space hk_ptx_fault_space(hk_ptx_space space);
+
 bool hk_ptx_has_modifier(const hk_ptx_statement *statement, const char *word);
 
 uint32_t hk_ptx_type_bits(hk_ptx_type type);

@@ -106,7 +106,6 @@ static bool permits(const hk_warp *warp, hk_place place, hk_access access) {
 
 static void report_access(hk_warp *warp, const hk_op *op, uint32_t lane, hk_place place,
                           uint32_t size, hk_access access, hk_fault_kind kind) {
-    static const char *const verbs[] = {"read", "write", "atomic update"};
     static const char *const problems[] = {[HK_FAULT_OUT_OF_BOUNDS] = "out-of-bounds",
                                            [HK_FAULT_MISALIGNED] = "misaligned",
                                            [HK_FAULT_FORBIDDEN] = "forbidden"};
@@ -116,8 +115,9 @@ static void report_access(hk_warp *warp, const hk_op *op, uint32_t lane, hk_plac
         found.fault.kind = HK_FAULT_INVALID_ADDRESS;
     hk_text where = {0};
     describe(warp, place, &where);
-    hk_warp_report(warp, &found, NULL, "%s %s of %u byte%s %s", problems[kind], verbs[access], size,
-                   size == 1 ? "" : "s", hk_text_string(&where));
+    hk_warp_report(warp, &found, NULL, "%s %s of %u byte%s %s", problems[kind],
+                   hk_access_name(found.fault.access), size, size == 1 ? "" : "s",
+                   hk_text_string(&where));
     hk_text_free(&where);
 }
 

@@ -36,16 +36,6 @@ void hk_needs_target(hk_decoder *decoder, uint32_t target) {
                   decoder->unit->module->target);
 }
 
-int hk_word_index(const char *words, const char *word) {
-    const size_t length = strlen(word);
-    for (int index = 0; *words; index++) {
-        const size_t candidate = strcspn(words, " ");
-        if (candidate == length && memcmp(words, word, length) == 0) return index;
-        words += candidate + (words[candidate] == ' ');
-    }
-    return -1;
-}
-
 /* NULL if that modifier has been taken. */
 static const char *untaken(const hk_decoder *decoder, uint32_t index) {
     return decoder->modifiers_taken >> index & 1 ? NULL : decoder->statement->modifiers[index];

@@ -84,9 +84,6 @@ void hk_decoder_check(hk_decoder *decoder, hk_status status);
 void *hk_decoder_alloc(hk_decoder *decoder, size_t count, size_t size); /* NULL on failure */
 void hk_needs_target(hk_decoder *decoder, uint32_t target);
 
-/* A word's place among space-separated words, or -1. */
-int hk_word_index(const char *words, const char *word);
-
 /* These take the first modifier that is among the space-separated words. If there is none, hk_take
  * gives false, hk_take_any gives -1 instead of the word's index, and hk_take_one refuses. */
 bool hk_take(hk_decoder *decoder, const char *words);

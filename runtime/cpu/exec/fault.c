@@ -53,14 +53,9 @@ static void name_shared_variable(const hk_grid *grid, uint64_t address, hk_fault
 void hk_finding_set_access(hk_finding *found, const hk_warp *warp, hk_place place, uint32_t size,
                            hk_access access) {
     static const hk_fault_access accesses[] = {HK_FAULT_READ, HK_FAULT_WRITE, HK_FAULT_ATOMIC};
-    static const hk_fault_space spaces[] = {[HK_PTX_GLOBAL] = HK_SPACE_GLOBAL,
-                                            [HK_PTX_CONST] = HK_SPACE_CONSTANT,
-                                            [HK_PTX_SHARED] = HK_SPACE_SHARED,
-                                            [HK_PTX_LOCAL] = HK_SPACE_LOCAL,
-                                            [HK_PTX_PARAM] = HK_SPACE_PARAMETER};
     hk_fault *fault = &found->fault;
     fault->access = accesses[access];
-    fault->space = spaces[place.space];
+    fault->space = hk_ptx_fault_space(place.space);
     fault->size = size;
     if (place.space == HK_PTX_SHARED) name_shared_variable(hk_grid_of(warp), place.address, fault);
     if (!hk_space_is_wide(place.space)) return;

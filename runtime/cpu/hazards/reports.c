@@ -4,11 +4,9 @@
 #include "cpu/hazards/watch.h"
 
 static void describe_access(hk_text *text, const hk_fault *fault, const char *adjective) {
-    static const char *const nouns[] = {
-        [HK_FAULT_READ] = "read", [HK_FAULT_WRITE] = "write", [HK_FAULT_ATOMIC] = "atomic update"};
     static const char *const spaces[] = {
         [HK_SPACE_GLOBAL] = "global", [HK_SPACE_SHARED] = "shared", [HK_SPACE_LOCAL] = "local"};
-    hk_text_appendf(text, "%s of %" PRId64 " byte%s of %s%s memory", nouns[fault->access],
+    hk_text_appendf(text, "%s of %" PRId64 " byte%s of %s%s memory", hk_access_name(fault->access),
                     fault->size, fault->size == 1 ? "" : "s", adjective, spaces[fault->space]);
     if (fault->extent < 0) return;
     hk_text_appendf(text, " (offset %" PRId64 " in ", fault->offset);
