@@ -3,67 +3,29 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "array/checks.h"
 #include "array/kernels.h"
 #include "array/view.h"
-#include "base/text.h"
+#include "base/error.h"
 
 /* From here up, a transposed host array is put in order faster by the device, compile and all. */
 enum { SMALLEST_REORDERED_ON_DEVICE = 16 << 20 };
 
-static void append_shape(hk_text *text, const hk_array_info *info) {
-    hk_text_append(text, "(");
-    for (int32_t axis = 0; axis < info->ndim; axis++)
-        hk_text_appendf(text, "%s%" PRId64, axis ? ", " : "", info->shape[axis]);
-    hk_text_append(text, info->ndim == 1 ? ",)" : ")");
-}
-
-static hk_status require_same_shape(const hk_array_info *target, const hk_array_info *source) {
-    if (target->ndim == source->ndim &&
-        memcmp(target->shape, source->shape, (size_t)target->ndim * sizeof(int64_t)) == 0)
-        return HK_OK;
-    hk_text text = {0};
-    append_shape(&text, source);
-    hk_text_append(&text, " to one of shape ");
-    append_shape(&text, target);
-    hk_set_error("cannot assign an array of shape %s", hk_text_string(&text));
-    hk_text_free(&text);
-    return HK_ERROR_VALUE;
-}
-
-static hk_status require_on_device_of(const hk_stream *stream, const hk_array_info *info) {
-    const hk_device *device = hk_stream_device(stream);
-    if (info->device == device) return HK_OK;
-    return hk_fail(
-        HK_ERROR_VALUE, "the array is on %s but the stream is on %s: keep them on one device",
-        hk_device_get_properties(info->device)->id, hk_device_get_properties(device)->id);
-}
-
-static hk_status check_assignment(const hk_stream *stream, const hk_array_info *target,
-                                  const hk_array_info *source) {
+static hk_status check_assignment(const hk_stream *stream, const hk_array *target,
+                                  const hk_array *source) {
     hk_status status = HK_OK;
-    HK_TRY(require_on_device_of(stream, target));
-    HK_TRY(require_on_device_of(stream, source));
-    HK_TRY(require_same_shape(target, source));
-    HK_REQUIRE(!target->read_only, HK_ERROR_VALUE, "the target array is read-only");
-    for (int32_t axis = 0; axis < target->ndim; axis++)
-        HK_REQUIRE(target->strides[axis] != 0, HK_ERROR_VALUE,
-                   "the target array repeats its elements along axis %d: assign to a copy", axis);
-    HK_REQUIRE((target->dtype == HK_VOID) == (source->dtype == HK_VOID), HK_ERROR_TYPE,
-               "cannot convert %s to %s: untyped bytes have no value", hk_dtype_name(source->dtype),
-               hk_dtype_name(target->dtype));
-done:
-    return status;
-}
-
-static hk_status find_overlap(const hk_array_info *a, const hk_array_info *b, bool *overlap) {
-    hk_status status = HK_OK;
-    hk_view first;
-    hk_view second;
-    HK_TRY(hk_view_init(&first, a->dtype, a->ndim, a->shape, a->strides));
-    HK_TRY(hk_view_init(&second, b->dtype, b->ndim, b->shape, b->strides));
-    uint64_t a_start = a->address - first.before;
-    uint64_t b_start = b->address - second.before;
-    *overlap = a_start < b_start + second.span && b_start < a_start + first.span;
+    HK_TRY(hk_require_writable(stream, target, "the target array"));
+    HK_TRY(hk_require_array(stream, source, "the array"));
+    const hk_array_info *to = hk_array_get_info(target);
+    const hk_array_info *from = hk_array_get_info(source);
+    const hk_shape shape = hk_shape_of(to);
+    HK_REQUIRE(hk_has_shape(from, &shape), HK_ERROR_VALUE,
+               "cannot assign an array of shape %s to one of shape %s",
+               hk_format_shape(from->ndim, from->shape).text,
+               hk_format_shape(to->ndim, to->shape).text);
+    HK_REQUIRE((to->dtype == HK_VOID) == (from->dtype == HK_VOID), HK_ERROR_TYPE,
+               "cannot convert %s to %s: untyped bytes have no value", hk_dtype_name(from->dtype),
+               hk_dtype_name(to->dtype));
 done:
     return status;
 }
@@ -74,7 +36,7 @@ static hk_status copy_to_new(hk_stream *stream, const hk_array *array, hk_dtype 
     const hk_array_info *source = hk_array_get_info(array);
     hk_array *copy = NULL;
     HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, dtype, source->ndim, source->shape, &copy));
-    HK_TRY(check_assignment(stream, hk_array_get_info(copy), source));
+    HK_TRY(check_assignment(stream, copy, array));
     if (source->size) HK_TRY(hk_copy_elements(stream, hk_array_get_info(copy), source));
     *result = hk_array_retain(copy);
 done:
@@ -85,15 +47,14 @@ done:
 hk_status hk_array_assign(hk_stream *stream, hk_array *target, const hk_array *source) {
     hk_status status = HK_OK;
     hk_array *snapshot = NULL;
-    bool overlap = false;
     HK_REQUIRE_ARG(stream);
     HK_REQUIRE_ARG(target);
     HK_REQUIRE_ARG(source);
     const hk_array_info *to = hk_array_get_info(target);
     const hk_array_info *from = hk_array_get_info(source);
-    HK_TRY(check_assignment(stream, to, from));
+    HK_TRY(check_assignment(stream, target, source));
     if (!to->size || target == source) goto done;
-    HK_TRY(find_overlap(to, from, &overlap));
+    bool overlap = hk_may_overlap(to, from);
     if (overlap) HK_TRY(copy_to_new(stream, source, from->dtype, &snapshot));
     HK_TRY(hk_copy_elements(stream, to, overlap ? hk_array_get_info(snapshot) : from));
 done:
@@ -109,7 +70,7 @@ hk_status hk_array_astype(hk_stream *stream, hk_array *array, hk_dtype dtype, bo
     HK_REQUIRE_ARG(stream);
     HK_REQUIRE_ARG(array);
     const hk_array_info *info = hk_array_get_info(array);
-    HK_TRY(require_on_device_of(stream, info));
+    HK_TRY(hk_require_array(stream, array, "the array"));
     if (copy || !info->contiguous || info->dtype != dtype)
         HK_TRY(copy_to_new(stream, array, dtype, result));
     else

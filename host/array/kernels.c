@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "array/kinds.h"
 #include "array/view.h"
 
 enum { THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 32, PATTERN_BYTES = 16, FEW_AXES = 4 };
@@ -33,17 +34,6 @@ hk_status hk_fill_buffer(hk_stream *stream, hk_buffer *buffer, const void *eleme
                                      hk_arg_struct(pattern, sizeof pattern, NULL)));
 }
 
-/* A copy with no conversion moves bits, so all types of one size share a kernel. */
-static hk_dtype carrier_of(hk_dtype dtype) {
-    switch (hk_dtype_size(dtype)) {
-    case 1: return HK_UINT8;
-    case 2: return HK_UINT16;
-    case 4: return HK_UINT32;
-    case 8: return HK_UINT64;
-    default: return dtype;
-    }
-}
-
 hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
                            const hk_array_info *source) {
     hk_walk walk = {0};
@@ -57,9 +47,9 @@ hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
                               hk_offset_of(source), hk_byte_count(target->dtype, target->size));
 
     uint8_t max_rank = walk.rank <= FEW_AXES ? FEW_AXES : HK_MAX_DIMS;
-    const hk_variant variant = {{converts ? target->dtype : carrier_of(target->dtype),
-                                 converts ? source->dtype : carrier_of(source->dtype), max_rank,
-                                 target->size > INT32_MAX}};
+    const hk_variant variant = {{converts ? target->dtype : hk_carrier_dtype(target->dtype),
+                                 converts ? source->dtype : hk_carrier_dtype(source->dtype),
+                                 max_rank, target->size > INT32_MAX}};
     return hk_builtin_launch(
         stream, &hk_copy_family, variant, spread(stream, target->size),
         HK_ARGS(hk_arg_buffer(target->buffer, HK_VOID), hk_arg_uint(hk_offset_of(target)),

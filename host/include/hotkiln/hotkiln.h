@@ -11,6 +11,7 @@
 #include <hotkiln/memory.h>
 #include <hotkiln/module.h>
 #include <hotkiln/program.h>
+#include <hotkiln/promotion.h>
 #include <hotkiln/status.h>
 #include <hotkiln/stream.h>
 

@@ -1,0 +1,77 @@
+"""One call of an array function: its operands on one device, and its results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, SupportsIndex, TypeAlias
+
+from ._array import Array, adopt, host_data, upload
+from ._device import Device, Stream
+from ._dtypes import is_record
+from ._ffi import CData, check, ffi, integer, own
+from ._interop import Borrowed
+
+Axes: TypeAlias = "SupportsIndex | Iterable[SupportsIndex] | None"
+
+
+class Operation(Borrowed):
+    """Turns what the user gave into `arrays`, for the length of a `with` block.
+
+    Other libraries' device arrays are shared. Host data is copied to the device of the other
+    operands, or to the current one. None stays None.
+    """
+
+    __slots__ = ("_given_out", "arrays", "out", "stream")
+    arrays: list[Any]
+    out: CData
+    stream: Stream
+
+    def __init__(self, *operands: Any, out: Any = None, records: bool = False) -> None:
+        super().__init__()
+        *taken, target = (x if type(x) is Array else self.take(x) for x in (*operands, out))
+        if not (target is None or isinstance(target, Array)):
+            raise TypeError(f"out must be a device array, not {type(out).__name__}")
+        on_device = next((x for x in (*taken, target) if isinstance(x, Array)), None)
+        self.stream = (Device() if on_device is None else on_device.device).current_stream
+        self.arrays = [
+            x if x is None or isinstance(x, Array) else upload(self.stream, host_data(x))
+            for x in taken
+        ]
+        if not records and any(is_record(x.dtype) for x in (*self.arrays, target) if x is not None):
+            raise TypeError("this operation needs numbers, not records")
+        self._given_out = out
+        self.out = handle_of(target)
+
+    def __enter__(self) -> Operation:
+        return self
+
+    def result(self, function: Callable[..., int], *args: object) -> Array:
+        """Calls `function(stream, *args, &result)`. If `out` was given, that is the result."""
+        (array,) = self.results(1, function, *args)
+        return array if self._given_out is None else self._given_out
+
+    def results(self, count: int, function: Callable[..., int], *args: object) -> list[Array]:
+        """Calls a function that has `count` output arrays."""
+        outputs = ffi.new("hk_array *[]", count)
+        status = function(self.stream._handle, *args, *(outputs + i for i in range(count)))
+        handles = [own("array", handle) for handle in outputs]
+        check(status)
+        return [adopt(handle) for handle in handles]
+
+
+def handle_of(array: Array | None) -> CData:
+    return ffi.NULL if array is None else array._handle
+
+
+def axis_number(axis: SupportsIndex) -> int:
+    return integer(axis, "an axis", bits=32)
+
+
+def axis_list(axes: Axes) -> tuple[CData, int]:
+    """The `axes` and `axis_count` parameters of a C function. None gives NULL: all axes."""
+    if axes is None:
+        return ffi.NULL, 0
+    is_sequence = isinstance(axes, Iterable) and getattr(axes, "ndim", 1) > 0
+    given: Any = axes if is_sequence else (axes,)
+    numbers = [axis_number(axis) for axis in given]
+    return ffi.new("int32_t[]", [*numbers, 0]), len(numbers)
