@@ -28,6 +28,7 @@ def run(page, blocks):
         "../README.md",
         "kernels.md",
         "python.md",
+        "arrays.md",
         "checked-mode.md",
         "knn.md",
         "kmeans.md",
