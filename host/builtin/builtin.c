@@ -15,13 +15,15 @@ static const char *find_source(const char *file) {
 hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const hk_target *target,
                              hk_program **program) {
     char defines[HK_MAX_SETTINGS][64];
-    const char *flags[HK_MAX_SETTINGS];
+    const char *flags[HK_MAX_SETTINGS + 1];
     size_t count = 0;
     for (; count < HK_MAX_SETTINGS && family->macros[count]; count++) {
         (void)snprintf(defines[count], sizeof defines[count], "-D%s=%d", family->macros[count],
                        variant.settings[count]);
         flags[count] = defines[count];
     }
+    /* Not in PTX: checked mode cannot see what Hopper's own instructions read. */
+    if (target->sm == 90 && !target->ptx) flags[count++] = "-arch=sm_90a";
     hk_compile_options options;
     hk_compile_options_init(&options);
     /* No folder in the name: files on disk must not stand in for the embedded ones. */

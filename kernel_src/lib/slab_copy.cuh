@@ -70,12 +70,11 @@ __device__ inline void close_copy_group() {
 #endif
 }
 
-// Waits until the block can read all but the newest `Pending` groups.
+// Waits for all but this thread's newest `Pending` groups.
 template <int Pending> __device__ void await_copy_groups() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_group %0;" : : "n"(Pending) : "memory");
 #endif
-    __syncthreads();
 }
 
 } // namespace hk

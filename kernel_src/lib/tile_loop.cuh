@@ -4,12 +4,16 @@
 // Rows travel to shared memory in slabs, through a ring of stages that runs on across tiles, so
 // the next tile loads during the epilogue. A `resident` tile of A is loaded only once.
 //
+// On sm_90a, a shape of 16-bit floats with its warps along A in fours, and at least four stages, is
+// multiplied by groups of warps. Any other GPU runs the same shape warp by warp.
+//
 // A Loader has     a(row, byte), b(tile, row, byte)   addresses of 16 readable, aligned bytes
 // An Epilogue has  prefetch(tile)                     called well before the tile starts
 //                  initial(n, column)                 what the sums of fragment n start from
 //                  finish(tile, sums)
 #pragma once
 
+#include "lib/group_mma.cuh"
 #include "lib/mma.cuh"
 #include "lib/slab_copy.cuh"
 
@@ -28,13 +32,19 @@ struct TileShape {
     static constexpr int slab_bytes = SlabBytes, stages = Stages;
     static constexpr bool resident = Resident;
 
-    // The first row of this warp's part of the tile.
-    static __device__ u32 warp_row_a() { return threadIdx.x / 32 % WarpsA * FragmentsA * 16; }
+    static constexpr bool by_groups =
+        has_group_mma && sizeof(Element) == 2 && WarpsB == 1 && WarpsA % 4 == 0 && Stages >= 4;
+    static constexpr int alignment = by_groups ? 8 * SlabBytes : 128; // of the shared memory
+
+    // The first row of this warp's part of the tile. The warps' fragments of A alternate, so that
+    // a group's lie together.
+    static constexpr int between_fragments_a = WarpsA * 16;
+    static __device__ u32 warp_row_a() { return threadIdx.x / 32 % WarpsA * 16; }
     static __device__ u32 warp_row_b() { return threadIdx.x / 32 / WarpsA * FragmentsB * 8; }
 
     // The rows that give sums[m][n][2 * half + column] in this lane.
     static __device__ u32 row_a(int m, int half) {
-        return warp_row_a() + 16 * m + 8 * half + threadIdx.x % 32 / 4;
+        return warp_row_a() + between_fragments_a * m + 8 * half + threadIdx.x % 32 / 4;
     }
     static __device__ u32 row_b(int n, int column) {
         return warp_row_b() + 8 * n + threadIdx.x % 4 * 2 + column;
@@ -45,6 +55,8 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
     static constexpr int slab_bytes = Shape::slab_bytes;
     static constexpr u32 slab_size_a = Shape::rows_a * slab_bytes;
     static constexpr u32 slab_size_b = Shape::rows_b * slab_bytes;
+    // A group still multiplies one slab when it starts on the next.
+    static constexpr int slabs_ahead = Shape::stages - (Shape::by_groups ? 2 : 1);
 
     struct Cursor {
         int tile = 0, slab = 0, stage = 0;
@@ -56,6 +68,8 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
     const u32 shared_b, shared_a;
     SlabCopy<Shape::rows_a, slab_bytes, Shape::threads> copy_a;
     SlabCopy<Shape::rows_b, slab_bytes, Shape::threads> copy_b;
+    // The shuffle tells the compiler that a warp agrees on it, as a group's operands must.
+    const u32 group = Shape::by_groups ? __shfl_sync(~0u, threadIdx.x / 128, 0) : 0;
     Cursor loading;
     int reading_stage = 0;
     typename Shape::Sums sums;
@@ -104,7 +118,7 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
                                            2 * step + lane / 8 % 2);
 #pragma unroll
         for (int m = 0; m < Shape::fragments_a; m++)
-            load_matrices(fragments.a[m], a + m * 16 * slab_bytes);
+            load_matrices(fragments.a[m], a + m * Shape::between_fragments_a * slab_bytes);
 #pragma unroll
         for (int pair = 0; pair < Shape::fragments_b / 2; pair++)
             load_matrices(fragments.b[pair], b + pair * 16 * slab_bytes);
@@ -125,9 +139,8 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
         }
     }
 
-    // A tile's first slab is compiled apart, so that the initial sums are operands, not moves.
-    template <bool StartsTile> __device__ void multiply_slab(int slab) {
-        await_copy_groups<Shape::stages - 2>();
+    template <bool StartsTile> __device__ void multiply_by_warps(int slab) {
+        __syncthreads();
 #pragma unroll
         for (int step = 0; step < slab_bytes / 32; step++) {
             Fragments fragments;
@@ -136,12 +149,50 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
             if (step == 0) start_loading();
             multiply(fragments, StartsTile && step == 0);
         }
+    }
+
+    template <bool StartsTile> __device__ void multiply_by_groups(int slab) {
+        if (StartsTile) {
+#pragma unroll
+            for (int i = 0; i < Shape::fragments_a * Shape::fragments_b * 4; i++) {
+                const int n = i / 4 % Shape::fragments_b;
+                sums[i / 4 / Shape::fragments_b][n][i % 4] = epilogue.initial(n, i % 2);
+            }
+            pin(sums);
+        }
+        publish_to_products();
+        __syncthreads();
+        const u32 a = slab_a(slab, reading_stage) + group * 64 * slab_bytes;
+        const u64 rows_a = describe_rows<slab_bytes>(a);
+        const u64 rows_b = describe_rows<slab_bytes>(slab_b(reading_stage));
+        open_product_group();
+#pragma unroll
+        for (int byte = 0; byte < slab_bytes; byte += 32) {
+#pragma unroll
+            for (int m = 0; m < Shape::fragments_a; m++)
+                start_group_product<typename Shape::Element>(
+                    sums[m], rows_a + (m * Shape::between_fragments_a * slab_bytes + byte) / 16,
+                    rows_b + byte / 16);
+        }
+        close_product_group();
+        start_loading();
+        await_product_groups<1>();
+    }
+
+    // A tile's first slab is compiled apart, so that the initial sums are operands, not moves.
+    template <bool StartsTile> __device__ void multiply_slab(int slab) {
+        await_copy_groups<slabs_ahead - 1>();
+        if constexpr (Shape::by_groups)
+            multiply_by_groups<StartsTile>(slab);
+        else
+            multiply_by_warps<StartsTile>(slab);
         finish_loading();
         reading_stage = after(reading_stage);
     }
 
   public:
-    // `shared` holds `stages` slabs of B, then as many of A, or all of A's if it is resident.
+    // `shared` has the shape's alignment. It holds `stages` slabs of B, then as many of A, or all
+    // of A's if it is resident.
     __device__ TileLoop(const Loader &loader, Epilogue &epilogue, int tiles, int row_bytes,
                         void *shared)
         : loader(loader), epilogue(epilogue), tiles(tiles), slabs(row_bytes / slab_bytes),
@@ -155,7 +206,7 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
             copy_a.finish(slab_a(slab, 0));
         }
 #pragma unroll 1
-        for (int stage = 0; stage < Shape::stages - 1; stage++) {
+        for (int stage = 0; stage < slabs_ahead; stage++) {
             start_loading();
             finish_loading();
         }
@@ -166,9 +217,11 @@ template <class Shape, class Loader, class Epilogue> class TileLoop {
             epilogue.prefetch(min(tile + 1, tiles - 1));
 #pragma unroll 1
             for (int slab = 1; slab < slabs; slab++) multiply_slab<false>(slab);
+            if constexpr (Shape::by_groups) await_product_groups<0>(), pin(sums);
             epilogue.finish(tile, sums);
         }
         await_copy_groups<0>();
+        __syncthreads();
     }
 };
 

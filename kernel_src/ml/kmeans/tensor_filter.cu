@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(Shape::threads, BLOCKS)
                          const void *packed_centres, const float *biases, int *labels, float *gaps,
                          float *distances, u32 *active, kmeans_open_row *open_rows,
                          kmeans_counts *counts) {
-    extern __shared__ __align__(128) u8 shared[];
+    extern __shared__ __align__(Shape::alignment) u8 shared[];
     __shared__ u32 rows[Shape::rows_a];
     Handover &handover = *reinterpret_cast<Handover *>(shared);
     const RowsAndCentres loader{static_cast<const u8 *>(packed_rows),

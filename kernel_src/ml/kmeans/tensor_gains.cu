@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(Shape::threads, BLOCKS)
     kmeans_tensor_gains(ml_problem problem, kmeans_round round, u32 judges_each,
                         const u32 *drawn_rows, const double *drawn_keys, const void *packed,
                         const kmeans_row *records, const ml_frame *frame, u32 *gains) {
-    extern __shared__ __align__(128) u8 shared[];
+    extern __shared__ __align__(Shape::alignment) u8 shared[];
     __shared__ u32 trial_rows[Shape::rows_a];
     __shared__ Judges judges;
     const u32 trials = round.slots * round.trials, trial_tiles = (trials - 1) / Shape::rows_a + 1;

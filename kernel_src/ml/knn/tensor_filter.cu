@@ -138,7 +138,7 @@ __global__ void __launch_bounds__(Shape::threads)
     knn_tensor_filter(ml_problem problem, knn_round round, u32 tiles_per_block,
                       const void *packed_queries, const void *packed_rows, const void *biases,
                       knn_query *records, knn_candidate *candidates) {
-    extern __shared__ __align__(128) u8 shared[];
+    extern __shared__ __align__(Shape::alignment) u8 shared[];
     StripQueue *queues = reinterpret_cast<StripQueue *>(shared);
 
     const u32 query_tiles = (round.queries + Shape::rows_a - 1) / Shape::rows_a;

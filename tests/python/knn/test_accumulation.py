@@ -35,6 +35,39 @@ __global__ void multiply(const unsigned *a, const unsigned *b, float *sums, int 
 }
 """
 
+GROUP_SOURCE = """
+#include "lib/group_mma.cuh"
+#include "lib/slab_copy.cuh"
+#include "ml/common/allowances.cuh"
+
+using namespace hk;
+
+// The same by a group of warps, with the rows repeated to 64 of each.
+__global__ void multiply(const uint4 *a, const uint4 *b, float *sums, int features, bool,
+                         double *allowance) {
+    __shared__ __align__(256) uint4 left[128], right[128];
+    const int chunks = features / 8, row = threadIdx.x / 2, chunk = threadIdx.x % 2;
+    sums += (16 * blockIdx.x + threadIdx.x % 32 / 4) * 8 + threadIdx.x % 4 * 2;
+    float sum[1][8][4] = {{{sums[0], sums[1], sums[64], sums[65]}}};
+    for (int at = chunk; at < chunks; at += 2) {
+        left[swizzled<32>(row, chunk) / 16] = a[(16 * blockIdx.x + row % 16) * chunks + at];
+        right[swizzled<32>(row, chunk) / 16] = b[(8 * blockIdx.x + row % 8) * chunks + at];
+        publish_to_products();
+        __syncthreads();
+        pin(sum);
+        open_product_group();
+        start_group_product<f16>(sum[0], describe_rows<32>(__cvta_generic_to_shared(left)),
+                                 describe_rows<32>(__cvta_generic_to_shared(right)));
+        close_product_group();
+        await_product_groups<0>();
+        pin(sum);
+        __syncthreads();
+    }
+    for (int i = 0; i < 4 && threadIdx.x < 32; i++) sums[i / 2 * 64 + i % 2] = sum[0][0][i];
+    *allowance = accumulation_allowance(features);
+}
+"""
+
 
 def adversaries(features):
     """Terms of one sign just under each power of two, far below a large sum; then mixed ones."""
@@ -56,18 +89,24 @@ def adversaries(features):
         yield a * rng.choice([-1, 1], shapes[0]), b, -(a @ b.T) / 2
 
 
-@pytest.mark.parametrize("as_sm75", [False, True])
+@pytest.mark.parametrize(
+    "way", ["sm_75", "sm_80", pytest.param("sm_90a", marks=pytest.mark.unchecked)]
+)
 @pytest.mark.parametrize("features", [16, 128, 2048])
-def test_truncation_stays_within_the_allowance(features, as_sm75, device, record_property):
+def test_truncation_stays_within_the_allowance(features, way, device, record_property):
     if device.sm < 75:
         pytest.skip("needs tensor cores")
+    if way == "sm_90a" and device.sm != 90:
+        pytest.skip("needs a Hopper GPU")
     a, b, start = map(np.array, zip(*adversaries(features), strict=True))
     a, b, sums = a.astype("float16"), b.astype("float16"), start.astype("float32")
     left, right, start = a.astype(float), b.astype(float).transpose(0, 2, 1), sums.astype(float)
     allowance = np.zeros(1)
-    kernel = hk.Module(SOURCE, include_dirs=[KERNEL_SOURCES])["multiply"]
+    source, threads = (GROUP_SOURCE, 128) if way == "sm_90a" else (SOURCE, 32)
+    module = hk.Module(source, include_dirs=[KERNEL_SOURCES], options=[f"-arch={way}"])
     words = a.view("uint32"), b.view("uint32")
-    kernel(*words, sums, features, as_sm75, allowance, grid=len(a), block=32)
+    arguments = *words, sums, features, way == "sm_75", allowance
+    module["multiply"](*arguments, grid=len(a), block=threads)
 
     magnitudes = np.abs(start) + np.abs(left) @ np.abs(right)
     used = (np.abs(sums - (start + left @ right)) / magnitudes).max() / allowance[0]
