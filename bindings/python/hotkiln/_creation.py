@@ -162,9 +162,12 @@ def _like(x: Any, dtype: Any, device: DeviceLike) -> tuple[tuple[int, ...], Any,
     return model.shape, model.dtype if dtype is None else dtype, device
 
 
+def is_sequence(value: object) -> bool:
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
 def dimensions(shape: Shape) -> list[int]:
-    is_sequence = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
-    sizes: Any = shape if is_sequence else (shape,)
+    sizes: Any = shape if is_sequence(shape) else (shape,)
     return [integer(size, "a dimension") for size in sizes]
 
 

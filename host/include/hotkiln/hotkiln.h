@@ -14,5 +14,6 @@
 #include <hotkiln/promotion.h>
 #include <hotkiln/status.h>
 #include <hotkiln/stream.h>
+#include <hotkiln/views.h>
 
 #endif
