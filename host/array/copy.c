@@ -6,6 +6,7 @@
 #include "array/checks.h"
 #include "array/kernels.h"
 #include "array/view.h"
+#include "array/walk.h"
 #include "base/error.h"
 
 /* From here up, a transposed host array is put in order faster by the device, compile and all. */
@@ -102,18 +103,18 @@ done:
 static void pack_axis(const hk_walk *walk, int32_t axis, size_t element_size, char *target,
                       const char *source) {
     const struct hk_walk_axis *along = &walk->axes[axis];
-    bool is_last = axis == walk->rank - 1;
-    if (is_last && along->source_stride == along->target_stride) {
+    bool is_last = axis == 0;
+    if (is_last && along->strides[0] == along->strides[1]) {
         memcpy(target, source, (size_t)along->extent * element_size);
         return;
     }
     for (int64_t i = 0; i < along->extent; i++) {
-        char *to = target + i * along->target_stride;
-        const char *from = source + i * along->source_stride;
+        char *to = target + i * along->strides[0];
+        const char *from = source + i * along->strides[1];
         if (is_last)
             memcpy(to, from, element_size);
         else
-            pack_axis(walk, axis + 1, element_size, to, from);
+            pack_axis(walk, axis - 1, element_size, to, from);
     }
 }
 
@@ -123,8 +124,9 @@ static hk_status pack_then_upload(hk_stream *stream, const hk_array_info *target
     char *packed = malloc(bytes);
     if (!packed) return hk_fail_host_memory();
     hk_walk walk;
-    hk_walk_init(&walk, view->ndim, view->shape, target->strides, view->strides);
-    pack_axis(&walk, 0, hk_dtype_size(view->dtype), packed, data);
+    hk_walk_init(&walk, HK_WALK_C_ORDER, view->ndim, view->shape, 2,
+                 (const int64_t *[]){target->strides, view->strides});
+    pack_axis(&walk, walk.rank - 1, hk_dtype_size(view->dtype), packed, data);
     hk_status status = hk_buffer_upload(stream, target->buffer, 0, packed, bytes);
     free(packed);
     return status;
@@ -149,10 +151,11 @@ done:
 /* Whether the elements fill their span in some order, so that all of it may be read. */
 static bool is_dense(const hk_view *view) {
     hk_walk walk;
-    hk_walk_init(&walk, view->ndim, view->shape, view->strides, view->strides);
+    hk_walk_init(&walk, HK_WALK_MEMORY_ORDER, view->ndim, view->shape, 1,
+                 (const int64_t *[]){view->strides});
     int64_t filled = (int64_t)hk_dtype_size(view->dtype);
-    for (int32_t axis = walk.rank - 1; axis >= 0; axis--) {
-        if (llabs(walk.axes[axis].source_stride) != filled) return false;
+    for (int32_t axis = 0; axis < walk.rank; axis++) {
+        if (llabs(walk.axes[axis].strides[0]) != filled) return false;
         filled *= walk.axes[axis].extent;
     }
     return true;

@@ -4,6 +4,7 @@
 
 #include "array/kinds.h"
 #include "array/view.h"
+#include "array/walk.h"
 
 enum { THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 32, PATTERN_BYTES = 16, FEW_AXES = 4 };
 
@@ -36,12 +37,14 @@ hk_status hk_fill_buffer(hk_stream *stream, hk_buffer *buffer, const void *eleme
 
 hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
                            const hk_array_info *source) {
-    hk_walk walk = {0};
-    hk_walk_init(&walk, target->ndim, target->shape, target->strides, source->strides);
+    hk_walk walk;
+    hk_packed_walk packed;
+    hk_walk_init(&walk, HK_WALK_MEMORY_ORDER, target->ndim, target->shape, 2,
+                 (const int64_t *[]){target->strides, source->strides});
     bool converts = target->dtype != source->dtype;
     int64_t step = (int64_t)hk_dtype_size(target->dtype);
     bool is_one_run =
-        walk.rank == 1 && walk.axes[0].target_stride == step && walk.axes[0].source_stride == step;
+        walk.rank == 1 && walk.axes[0].strides[0] == step && walk.axes[0].strides[1] == step;
     if (!converts && (is_one_run || target->size == 1))
         return hk_buffer_copy(stream, target->buffer, hk_offset_of(target), source->buffer,
                               hk_offset_of(source), hk_byte_count(target->dtype, target->size));
@@ -54,6 +57,6 @@ hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
         stream, &hk_copy_family, variant, spread(stream, target->size),
         HK_ARGS(hk_arg_buffer(target->buffer, HK_VOID), hk_arg_uint(hk_offset_of(target)),
                 hk_arg_buffer(source->buffer, HK_VOID), hk_arg_uint(hk_offset_of(source)),
-                hk_arg_int(target->size), hk_arg_int(walk.rank),
-                hk_arg_struct(walk.axes, max_rank * sizeof walk.axes[0], NULL)));
+                hk_arg_int(target->size),
+                hk_arg_walk(&walk, max_rank, hk_needs_wide_index(target->size), &packed)));
 }

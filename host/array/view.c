@@ -61,35 +61,3 @@ hk_status hk_view_init(hk_view *view, hk_dtype dtype, int32_t ndim, const int64_
 done:
     return status;
 }
-
-static void insert_axis(hk_walk *walk, struct hk_walk_axis axis) {
-    int32_t place = walk->rank++;
-    for (; place && llabs(walk->axes[place - 1].target_stride) < llabs(axis.target_stride); place--)
-        walk->axes[place] = walk->axes[place - 1];
-    walk->axes[place] = axis;
-}
-
-static bool continues(const struct hk_walk_axis *outer, const struct hk_walk_axis *inner) {
-    return outer->target_stride == inner->target_stride * inner->extent &&
-           outer->source_stride == inner->source_stride * inner->extent;
-}
-
-void hk_walk_init(hk_walk *walk, int32_t ndim, const int64_t *shape, const int64_t *target_strides,
-                  const int64_t *source_strides) {
-    walk->rank = 0;
-    walk->axes[0] = (struct hk_walk_axis){.extent = 1};
-    for (int32_t axis = 0; axis < ndim; axis++)
-        if (shape[axis] != 1)
-            insert_axis(walk, (struct hk_walk_axis){shape[axis], target_strides[axis],
-                                                    source_strides[axis]});
-    int32_t last = 0;
-    for (int32_t axis = 1; axis < walk->rank; axis++) {
-        struct hk_walk_axis next = walk->axes[axis];
-        if (continues(&walk->axes[last], &next))
-            next.extent *= walk->axes[last].extent;
-        else
-            last++;
-        walk->axes[last] = next;
-    }
-    walk->rank = last + 1;
-}

@@ -28,18 +28,4 @@ static inline uint64_t hk_offset_of(const hk_array_info *info) {
     return info->address - hk_buffer_address(info->buffer);
 }
 
-/* A walk over two views of one shape, in as few axes as can be: at least one, the target's slowest
- * first. */
-typedef struct hk_walk {
-    int32_t rank;
-    struct hk_walk_axis {
-        int64_t extent;
-        int64_t target_stride;
-        int64_t source_stride;
-    } axes[HK_MAX_DIMS];
-} hk_walk;
-
-void hk_walk_init(hk_walk *walk, int32_t ndim, const int64_t *shape, const int64_t *target_strides,
-                  const int64_t *source_strides);
-
 #endif

@@ -12,6 +12,22 @@ static const char *find_source(const char *file) {
     return NULL;
 }
 
+hk_status hk_builtin_compile_file(const char *file, hk_compile_options *options,
+                                  const hk_target *target, hk_program **program) {
+    /* No folder in the name: files on disk must not stand in for the embedded ones. */
+    options->file_name = strrchr(file, '/') + 1;
+    return hk_program_compile(find_source(file), options, target, program);
+}
+
+hk_status hk_builtin_load(hk_device *device, hk_program *program, const char *name,
+                          hk_kernel **kernel) {
+    hk_module *module = NULL;
+    hk_status status = hk_module_load(device, program, &module);
+    if (status == HK_OK) status = hk_module_kernel(module, name, kernel);
+    hk_module_release(module);
+    return status;
+}
+
 hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const hk_target *target,
                              hk_program **program) {
     char defines[HK_MAX_SETTINGS][64];
@@ -26,13 +42,11 @@ hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const 
     if (target->sm == 90 && !target->ptx) flags[count++] = "-arch=sm_90a";
     hk_compile_options options;
     hk_compile_options_init(&options);
-    /* No folder in the name: files on disk must not stand in for the embedded ones. */
-    options.file_name = strrchr(family->file, '/') + 1;
     options.options = flags;
     options.option_count = count;
     options.headers = hk_kernel_sources;
     options.header_count = hk_kernel_sources_count;
-    return hk_program_compile(find_source(family->file), &options, target, program);
+    return hk_builtin_compile_file(family->file, &options, target, program);
 }
 
 hk_status hk_builtin_kernel(hk_device *device, const hk_family *family, hk_variant variant,
@@ -44,15 +58,12 @@ hk_status hk_builtin_kernel(hk_device *device, const hk_family *family, hk_varia
 
     hk_status status = HK_OK;
     hk_program *program = NULL;
-    hk_module *module = NULL;
     hk_kernel *compiled = NULL;
     HK_TRY(hk_builtin_compile(family, variant, hk_device_target(device), &program));
-    HK_TRY(hk_module_load(device, program, &module));
-    HK_TRY(hk_module_kernel(module, family->kernel, &compiled));
+    HK_TRY(hk_builtin_load(device, program, family->kernel, &compiled));
     HK_TRY(hk_device_keep_kernel(device, family, key, compiled, kernel));
 done:
     hk_kernel_release(compiled);
-    hk_module_release(module);
     hk_program_release(program);
     return status;
 }
@@ -62,6 +73,11 @@ hk_status hk_builtin_launch(hk_stream *stream, const hk_family *family, hk_varia
     hk_kernel *kernel = NULL;
     hk_status status = hk_builtin_kernel(hk_stream_device(stream), family, variant, &kernel);
     if (status != HK_OK) return status;
+    return hk_launch_with_geometry(stream, kernel, geometry, args, arg_count);
+}
+
+hk_status hk_launch_with_geometry(hk_stream *stream, hk_kernel *kernel, hk_geometry geometry,
+                                  const hk_arg *args, size_t arg_count) {
     hk_launch_options options;
     hk_launch_options_init(&options);
     options.grid[0] = geometry.blocks;

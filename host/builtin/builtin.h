@@ -21,6 +21,13 @@ typedef struct hk_family {
 hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const hk_target *target,
                              hk_program **program);
 
+/* `options` has the headers. This sets its file name. */
+hk_status hk_builtin_compile_file(const char *file, hk_compile_options *options,
+                                  const hk_target *target, hk_program **program);
+
+hk_status hk_builtin_load(hk_device *device, hk_program *program, const char *name,
+                          hk_kernel **kernel);
+
 /* The kernel is borrowed from the device. */
 hk_status hk_builtin_kernel(hk_device *device, const hk_family *family, hk_variant variant,
                             hk_kernel **kernel);
@@ -33,6 +40,9 @@ typedef struct hk_geometry {
 
 hk_status hk_builtin_launch(hk_stream *stream, const hk_family *family, hk_variant variant,
                             hk_geometry geometry, const hk_arg *args, size_t arg_count);
+
+hk_status hk_launch_with_geometry(hk_stream *stream, hk_kernel *kernel, hk_geometry geometry,
+                                  const hk_arg *args, size_t arg_count);
 
 /* The last two arguments of a launch. */
 #define HK_ARGS(...)                                                                               \

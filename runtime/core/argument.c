@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "core/buffer.h"
 #include "core/device.h"
 #include "core/layout.h"
-#include "core/number.h"
 
 /* No access needs more, so an address that has it needs no look at its struct. */
 enum { WIDEST_ALIGNMENT = 16 };

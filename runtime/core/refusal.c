@@ -1,9 +1,9 @@
 /* The messages for arguments that a kernel cannot take. */
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "core/argument.h"
-#include "core/number.h"
 
 static void append_parameter(hk_text *text, hk_kernel *kernel, size_t index) {
     const hk_parameter *parameter = &kernel->signature->parameters[index];

@@ -59,6 +59,10 @@ class OutOfMemoryError(Error, MemoryError):
     """An allocation failed. The device still works."""
 
 
+class IntegerOverflowError(OverflowError, ValueError):
+    """An integer is out of the range of the dtype that it has to take."""
+
+
 class UnknownNameError(KeyError, ValueError):
     """A module has no kernel or global of that name."""
 

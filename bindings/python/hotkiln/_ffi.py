@@ -15,6 +15,7 @@ from . import _native
 from ._errors import (
     CompileError,
     DeviceError,
+    IntegerOverflowError,
     KernelFault,
     OutOfMemoryError,
     SourceLine,
@@ -33,6 +34,7 @@ messages = native.messages
 
 _EXCEPTIONS: dict[int, type[BaseException]] = {
     lib.HK_ERROR_VALUE: ValueError,
+    lib.HK_ERROR_OVERFLOW: IntegerOverflowError,
     lib.HK_ERROR_TYPE: TypeError,
     lib.HK_ERROR_INDEX: IndexError,
     lib.HK_ERROR_NOT_FOUND: UnknownNameError,

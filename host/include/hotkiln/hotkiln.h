@@ -10,6 +10,7 @@
 #include <hotkiln/launch.h>
 #include <hotkiln/memory.h>
 #include <hotkiln/module.h>
+#include <hotkiln/operand.h>
 #include <hotkiln/program.h>
 #include <hotkiln/promotion.h>
 #include <hotkiln/status.h>

@@ -32,7 +32,8 @@ typedef enum hk_status {
     HK_ERROR_DEVICE = 8,       /* the driver, the compiler or the device cannot be used */
     HK_ERROR_NO_GPU = 9,       /* this machine has no GPU */
     HK_ERROR_OUT_OF_MEMORY = 10,
-    HK_ERROR_INTERRUPTED = 11 /* the interrupt callback asked to stop */
+    HK_ERROR_INTERRUPTED = 11, /* the interrupt callback asked to stop */
+    HK_ERROR_OVERFLOW = 12     /* an integer is out of the range of the dtype that it has to take */
 } hk_status;
 
 /* The message of this thread's last failure. Valid until the thread's next failure. */

@@ -1,8 +1,8 @@
 /* The host's conversion of launch arguments, against the definitions of the formats. */
 #include <math.h>
 
+#include "base/number.h"
 #include "check.h"
-#include "core/number.h"
 
 static double value_of(hk_dtype dtype, unsigned bits) {
     if (dtype == HK_BFLOAT16) {

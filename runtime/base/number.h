@@ -1,6 +1,6 @@
-/* Converting a number to a kernel parameter's type, refusing what would change its meaning. */
-#ifndef HK_CORE_NUMBER_H
-#define HK_CORE_NUMBER_H
+/* Converting a number to a dtype, refusing what would change its meaning. */
+#ifndef HK_BASE_NUMBER_H
+#define HK_BASE_NUMBER_H
 
 #include <hotkiln/dtype.h>
 
