@@ -44,3 +44,12 @@ def test_a_correct_kernel(file, option, name, device):
     checked = result(build(file, option, True)[name])
     assert checked.any()
     np.testing.assert_array_equal(checked, result(build(file, option, False)[name]))
+
+
+@pytest.mark.parametrize("option", ["-O3", "-G"])
+def test_set_with_a_floating_result(option, device):
+    x = ramp(64, dtype="i4")
+    single, half = (x >= 20).astype("f4").view("i4"), (x < 40).astype("f2").view("i2")
+    guarded = np.where(x < 9, (x > 3).astype("f4").view("i4"), 5)
+    checked = result(build("pointers.cu", option, True)["floating_set"])
+    np.testing.assert_array_equal(checked, single + half + (guarded >> 8) + guarded % 8)

@@ -171,7 +171,8 @@ KERNEL(carved_dynamic) {
     out[T] = reinterpret_cast<int *>(arena)[63 - T] + int(wide[63 - T]) + fixed_part[63 - T];
 }
 
-KERNEL(floating_set) {
+// ptxas gets this wrong without the checks, so it is compared with known values instead.
+__global__ void floating_set(const int *x, int *out, int) {
     unsigned single = 0, guarded = 5;
     unsigned short half = 0;
     asm("set.ge.f32.s32 %0, %1, 20;" : "=r"(single) : "r"(x[T]));
