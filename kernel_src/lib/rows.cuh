@@ -29,10 +29,16 @@ template <class T> struct Row {
     __device__ Row(const T *matrix, u32 row, u32 length)
         : values(matrix + u64(row) * length), length(length) {}
 
+    __device__ bool is_aligned() const { return u64(values) % alignof(Vector<T, 4>) == 0; }
+
+    // Of an aligned row, and inside it.
+    __device__ Vector<double, 4> whole_quad(u32 first) const {
+        return load_as<double, 4>(values + first);
+    }
+
     // Zeros past the end.
     __device__ Vector<double, 4> quad(u32 first) const {
-        if (first + 4 <= length && u64(values) % alignof(Vector<T, 4>) == 0)
-            return load_as<double, 4>(values + first);
+        if (first + 4 <= length && is_aligned()) return whole_quad(first);
         Vector<double, 4> padded;
 #pragma unroll
         for (int i = 0; i < 4; i++)

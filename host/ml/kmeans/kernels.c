@@ -161,7 +161,7 @@ hk_status hk_kmeans_launch_search(const hk_kmeans_shard *shard, hk_stream *strea
                                   const kmeans_search *search, hk_buffer *list, hk_buffer *labels) {
     hk_status status = launch_filter(shard, stream, search, list, labels);
     if (status != HK_OK) return status;
-    hk_geometry geometry = {hk_min(hk_ceil_div(search->count, 64), 8 * multiprocessors(stream)),
+    hk_geometry geometry = {hk_min(hk_ceil_div(search->count, 64), 9 * multiprocessors(stream)),
                             BLOCK, 0};
     return hk_builtin_launch(
         stream, &hk_kmeans_decide_family, hk_kmeans_key_variant(shard), geometry,

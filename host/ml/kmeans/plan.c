@@ -1,5 +1,7 @@
 #include "ml/kmeans/plan.h"
 
+#include <limits.h>
+
 #include "base/error.h"
 
 bool hk_kmeans_wants_tensor_cores(const hk_device_properties *device, int64_t features) {
@@ -26,15 +28,20 @@ uint64_t hk_kmeans_filter_shared(hk_tile_shape shape, int64_t pitch) {
  * epilogue hides behind the other's products. */
 static const struct {
     int least_sm;
+    int most_sm;
     hk_kmeans_tile tile;
 } tile_choices[] = {
-    {80, {{4, 1, 4, 8, 128, 3, true}, 2}},
-    {80, {{2, 2, 4, 8, 128, 3, true}, 2}},
-    {80, {{2, 2, 4, 8, 128, 3, false}, 2}},
-    {80, {{2, 2, 4, 8, 64, 3, false}, 2}},
+    /* Hopper multiplies these by groups of warps. */
+    {90, 90, {{4, 1, 4, 8, 128, 4, true}, 2}},
+    {90, 90, {{4, 1, 2, 8, 128, 4, true}, 2}},
+    {90, 90, {{8, 1, 1, 16, 128, 4, false}, 1}},
+    {80, INT_MAX, {{4, 1, 4, 8, 128, 3, true}, 2}},
+    {80, INT_MAX, {{2, 2, 4, 8, 128, 3, true}, 2}},
+    {80, INT_MAX, {{2, 2, 4, 8, 128, 3, false}, 2}},
+    {80, INT_MAX, {{2, 2, 4, 8, 64, 3, false}, 2}},
     /* Without cp.async a slab waits in registers, so it is narrow and there are two stages. */
-    {75, {{4, 2, 2, 8, 64, 2, true}, 1}},
-    {75, {{4, 2, 2, 8, 64, 2, false}, 1}},
+    {75, INT_MAX, {{4, 2, 2, 8, 64, 2, true}, 1}},
+    {75, INT_MAX, {{4, 2, 2, 8, 64, 2, false}, 1}},
 };
 
 static hk_kmeans_tile narrowed(hk_kmeans_tile tile, int64_t pitch) {
@@ -43,13 +50,15 @@ static hk_kmeans_tile narrowed(hk_kmeans_tile tile, int64_t pitch) {
 }
 
 static hk_kmeans_tile first_that_fits(const hk_device_properties *device, int64_t pitch,
-                                      uint64_t other_shared) {
+                                      int64_t other_shared) {
+    const int64_t most_alignment = 1024; /* of the slabs, which follow the other shared memory */
     hk_kmeans_tile tile = {0};
     for (size_t i = 0; i < HK_COUNT(tile_choices); i++) {
         tile = narrowed(tile_choices[i].tile, pitch);
-        uint64_t row_list = (uint64_t)hk_tile_rows_a(tile.shape) * sizeof(uint32_t);
-        uint64_t shared = hk_kmeans_filter_shared(tile.shape, pitch) + row_list + other_shared;
-        if (device->sm >= tile_choices[i].least_sm &&
+        int64_t row_list = hk_tile_rows_a(tile.shape) * (int64_t)sizeof(uint32_t);
+        uint64_t shared = hk_kmeans_filter_shared(tile.shape, pitch) +
+                          (uint64_t)hk_round_up(row_list + other_shared, most_alignment);
+        if (device->sm >= tile_choices[i].least_sm && device->sm <= tile_choices[i].most_sm &&
             hk_ml_shared_fits(device, shared, tile.blocks))
             break;
     }
@@ -69,7 +78,7 @@ hk_kmeans_tile hk_kmeans_plan_filter_tile(const hk_device_properties *device, in
 }
 
 hk_kmeans_tile hk_kmeans_plan_gains_tile(const hk_device_properties *device, int64_t pitch) {
-    return first_that_fits(device, pitch, (uint64_t)KMEANS_MOST_JUDGES * 3 * sizeof(float));
+    return first_that_fits(device, pitch, (int64_t)sizeof(float) * 3 * KMEANS_MOST_JUDGES);
 }
 
 static int64_t bits_to_number(int64_t count) {

@@ -11,16 +11,28 @@ template <int Metric, class Data, class Query>
 __device__ double exact_key(const Row<Data> &row, const Row<Query> &query, double query_norm,
                             LaneGroup group) {
     double sum = 0, square = 0;
-#pragma unroll 2
-    for (u32 first = 4 * group.lane(); first < row.length; first += 4 * group.size) {
-        const Vector<double, 4> x = row.quad(first), q = query.quad(first);
+    const auto add = [&](const Vector<double, 4> &x, const Vector<double, 4> &q) {
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             const double difference = x.at[i] - q.at[i];
             sum = Metric == ML_L2 ? fma(difference, difference, sum) : fma(x.at[i], q.at[i], sum);
             if (Metric == ML_COSINE) square = fma(x.at[i], x.at[i], square);
         }
+    };
+    const u32 step = 4 * group.size;
+    u32 first = 4 * group.lane();
+    // With no branch between them, four loads wait for memory together.
+    if (row.is_aligned() && query.is_aligned()) {
+#pragma unroll 1
+        for (; first + step + 4 <= row.length; first += 2 * step) {
+            const auto x = row.whole_quad(first), next_x = row.whole_quad(first + step);
+            const auto q = query.whole_quad(first), next_q = query.whole_quad(first + step);
+            add(x, q);
+            add(next_x, next_q);
+        }
     }
+#pragma unroll 1
+    for (; first < row.length; first += step) add(row.quad(first), query.quad(first));
     sum = group.sum(sum);
     if (Metric == ML_L2) return sum;
     if (Metric == ML_DOT) return 0 - sum;

@@ -49,7 +49,7 @@ __device__ __noinline__ Choice best_of(kmeans_search search, kmeans_open_row ent
     return best;
 }
 
-__global__ void __launch_bounds__(threads)
+__global__ void __launch_bounds__(threads, 3)
     kmeans_decide(ml_problem problem, kmeans_search search, const u32 *list, const Data *data,
                   const double *centres, const kmeans_open_row *open_rows, int *labels,
                   kmeans_counts *counts) {

@@ -18,6 +18,7 @@ int main(void) {
     check_tiles(80, 164, 32, 64);
     check_tiles(89, 100, 512, 1024);
     check_tiles(90, 228, 256, 1024);
+    check_tiles(90, 228, 1664, 256);
     check_tiles(100, 228, 512, 1024);
     check_tiles(120, 100, 1664, 256);
 
