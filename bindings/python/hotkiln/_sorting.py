@@ -1,0 +1,118 @@
+"""Sorting, selection and searching.
+
+NaN is above every number, -0 equals +0, and equal elements keep their order.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple, SupportsIndex
+
+import numpy as np
+
+from ._array import Array
+from ._ffi import CData, ffi, integer, lib
+from ._operation import Operation, axis_number, handle_of
+
+_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
+
+
+class Selection(NamedTuple):
+    """Elements, and their indices along the axis that they were taken from."""
+
+    values: Array
+    indices: Array
+
+
+def one_axis(axis: SupportsIndex | None) -> CData:
+    """The `axis` parameter of a C function. None gives NULL, which flattens."""
+    return ffi.NULL if axis is None else ffi.new("int32_t *", axis_number(axis))
+
+
+def _check_kind(kind: str | None) -> None:
+    if kind not in _KINDS:
+        raise ValueError(f"kind must be one of {_KINDS}, not {kind!r}; all give a stable sort")
+
+
+def _values_or_indices(function: Any, x: Any, *args: object, indices: bool) -> Array:
+    with Operation(x) as op:
+        wanted = (not indices, indices)
+        return op.chosen_results(wanted, function, handle_of(op.arrays[0]), *args)[0]
+
+
+def sort(
+    x: Any,
+    /,
+    axis: SupportsIndex | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
+    """A sorted copy. It is always stable, whatever `kind` and `stable` say."""
+    _check_kind(kind)
+    return _values_or_indices(lib.hk_sort, x, one_axis(axis), bool(descending), indices=False)
+
+
+def argsort(
+    x: Any,
+    /,
+    axis: SupportsIndex | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Array:
+    """The indices that sort `x`. It is always stable, whatever `kind` and `stable` say."""
+    _check_kind(kind)
+    return _values_or_indices(lib.hk_sort, x, one_axis(axis), bool(descending), indices=True)
+
+
+def topk(
+    x: Any,
+    /,
+    k: SupportsIndex,
+    axis: SupportsIndex | None = -1,
+    largest: bool = True,
+    sorted: bool = True,
+) -> Selection:
+    """The `k` largest or smallest elements along an axis. A tie goes to the lower index.
+
+    They come best first even if `sorted` is false.
+    """
+    with Operation(x) as op:
+        args = handle_of(op.arrays[0]), integer(k, "k"), one_axis(axis), bool(largest)
+        return Selection(*op.results(2, lib.hk_topk, *args))
+
+
+def _partition(x: Any, kth: Any, axis: SupportsIndex | None, *, indices: bool) -> Array:
+    given = np.ravel(kth.numpy() if isinstance(kth, Array) else kth)
+    positions = [integer(position, "kth") for position in given]
+    args = positions, len(positions), one_axis(axis)
+    return _values_or_indices(lib.hk_partition, x, *args, indices=indices)
+
+
+def partition(x: Any, /, kth: Any, axis: SupportsIndex | None = -1) -> Array:
+    """A copy with the elements at `kth`, one position or several, where a sort would put them."""
+    return _partition(x, kth, axis, indices=False)
+
+
+def argpartition(x: Any, /, kth: Any, axis: SupportsIndex | None = -1) -> Array:
+    """The indices that partition `x`."""
+    return _partition(x, kth, axis, indices=True)
+
+
+def searchsorted(
+    x1: Any, x2: Any, /, side: Literal["left", "right"] = "left", sorter: Any = None
+) -> Array:
+    """Where each of `x2` would go in the ascending 1-D array `x1`, or in `x1[sorter]`."""
+    if side not in ("left", "right"):
+        raise ValueError(f"side must be 'left' or 'right', not {side!r}")
+    with Operation(x1, x2, sorter) as op:
+        table, values, order = map(handle_of, op.arrays)
+        return op.result(lib.hk_searchsorted, table, values, side == "right", order)
+
+
+def isin(x1: Any, x2: Any, /, assume_unique: bool = False, invert: bool = False) -> Array:
+    """Whether each element of `x1` equals one of `x2`. `assume_unique` changes nothing."""
+    with Operation(x1, x2) as op:
+        return op.result(lib.hk_isin, *map(handle_of, op.arrays), bool(invert))
