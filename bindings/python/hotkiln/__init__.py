@@ -21,6 +21,7 @@ from ._kernel import Kernel
 from ._kmeans import KMeansFit, KMeansProgress, kmeans, kmeans_assign
 from ._knn import Index, knn
 from ._module import Module
+from ._sorting import argpartition, argsort, isin, partition, searchsorted, sort, topk
 from ._views import (
     array_split,
     broadcast_arrays,
@@ -63,6 +64,8 @@ __all__ = [
     "OutOfMemoryError",
     "SourceLine",
     "Stream",
+    "argpartition",
+    "argsort",
     "array_split",
     "asarray",
     "bfloat16",
@@ -79,6 +82,7 @@ __all__ = [
     "full",
     "full_like",
     "imag",
+    "isin",
     "kmeans",
     "kmeans_assign",
     "knn",
@@ -86,15 +90,19 @@ __all__ = [
     "moveaxis",
     "ones",
     "ones_like",
+    "partition",
     "permute_dims",
     "ravel",
     "real",
     "reshape",
+    "searchsorted",
     "sliding_window_view",
+    "sort",
     "split",
     "squeeze",
     "swapaxes",
     "synchronize",
+    "topk",
     "transpose",
     "unstack",
     "zeros",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 from ._array import Array, adopt, host_data, upload
@@ -57,6 +57,18 @@ class Operation(Borrowed):
         handles = [own("array", handle) for handle in outputs]
         check(status)
         return [adopt(handle) for handle in handles]
+
+    def chosen_results(
+        self, wanted: Sequence[bool], function: Callable[..., int], *args: object
+    ) -> list[Array]:
+        """Likewise, with NULL for each output that is not `wanted`."""
+
+        def call(*given: object) -> int:
+            outputs = iter(given[1 + len(args) :])
+            chosen = (next(outputs) if is_wanted else ffi.NULL for is_wanted in wanted)
+            return function(given[0], *args, *chosen)
+
+        return self.results(sum(wanted), call, *args)
 
 
 def handle_of(array: Array | None) -> CData:

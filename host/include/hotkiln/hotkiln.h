@@ -13,6 +13,7 @@
 #include <hotkiln/operand.h>
 #include <hotkiln/program.h>
 #include <hotkiln/promotion.h>
+#include <hotkiln/sorting.h>
 #include <hotkiln/status.h>
 #include <hotkiln/stream.h>
 #include <hotkiln/views.h>

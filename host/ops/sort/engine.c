@@ -90,12 +90,12 @@ hk_status hk_run_sort(hk_stream *stream, const hk_sort_task *task, const hk_sort
                       const hk_array *keys, const hk_sorted *sorted) {
     if (plan->method == HK_SORT_SWEEPS) return run_sweeps(stream, task, plan, keys, sorted);
     bool is_tiny = plan->method == HK_SORT_TINY;
-    return hk_builtin_launch(
-        stream, is_tiny ? &hk_sort_tiny_family : &hk_sort_in_block_family,
-        (hk_variant){{task->dtype}}, plan->geometry,
-        HK_ARGS(hk_arg_elements(keys), hk_arg_int(task->length),
-                hk_arg_int(is_tiny ? task->rows : task->digits), hk_arg_int(task->descending),
-                hk_arg_elements(sorted->values), hk_arg_elements(sorted->indices)));
+    return hk_builtin_launch(stream, is_tiny ? &hk_sort_tiny_family : &hk_sort_in_block_family,
+                             (hk_variant){{task->dtype}}, plan->geometry,
+                             HK_ARGS(hk_arg_elements(keys), hk_arg_int(task->length),
+                                     hk_arg_int(is_tiny ? task->rows : task->digits),
+                                     hk_arg_int(task->descending), hk_arg_elements(sorted->values),
+                                     hk_arg_elements(sorted->indices)));
 }
 
 static hk_status allocate(hk_stream *stream, const hk_rows *rows, int64_t width, bool with_indices,
@@ -142,7 +142,8 @@ hk_status hk_sort_first(hk_stream *stream, const hk_rows *rows, int64_t k, bool 
                         bool with_indices, hk_sorted *sorted) {
     if (!rows->count || !k) return allocate(stream, rows, k, with_indices, sorted);
     hk_sort_task task = hk_sort_task_for(rows, descending, with_indices);
-    if (!hk_top_beats_sort(device_of(stream), &task, k)) return sort_as(stream, rows, &task, sorted);
+    if (!hk_top_beats_sort(device_of(stream), &task, k))
+        return sort_as(stream, rows, &task, sorted);
 
     /* The winners of a row's pieces make a shorter row, in which equals are still in order. */
     hk_status status = HK_OK;

@@ -9,10 +9,10 @@ enum {
     LONGEST_ROW_IN_BLOCK = 16384,
     KEYS_PER_THREAD_IN_BLOCK = 16,
 
-    MOST_ITEMS = 32,        /* keys for each thread of a sweep */
-    ITEM_BYTES = 192,       /* that they and their indices may take in registers */
-    LEAN_ITEM_BYTES = 128,  /* with these, a thread needs only 64 registers */
-    FEW_ITEMS = 8,          /* when full tiles would leave multiprocessors idle */
+    MOST_ITEMS = 32,         /* keys for each thread of a sweep */
+    ITEM_BYTES = 192,        /* that they and their indices may take in registers */
+    LEAN_ITEM_BYTES = 128,   /* with these, a thread needs only 64 registers */
+    FEW_ITEMS = 8,           /* when full tiles would leave multiprocessors idle */
     SWEEP_SHARED = 12 << 10, /* besides the tile */
     SHORTEST_COUNTED = 16384,
     COUNTING_BLOCKS = 16, /* for each multiprocessor */
@@ -120,5 +120,6 @@ hk_top_plan hk_plan_top(const hk_device_properties *device, const hk_sort_task *
     sort_pieces pieces = cut(task->length, length);
     if (pieces.per_row > 1 && (task->length - 1) % length + 1 < k) pieces.per_row--;
     return (hk_top_plan){
-        {task->rows * (int64_t)pieces.per_row, threads, (uint64_t)top_shared(task->dtype, threads)}, pieces};
+        {task->rows * (int64_t)pieces.per_row, threads, (uint64_t)top_shared(task->dtype, threads)},
+        pieces};
 }

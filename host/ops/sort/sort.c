@@ -24,7 +24,8 @@ hk_status hk_sort(hk_stream *stream, const hk_array *x, const int32_t *axis, boo
     hk_rows rows = {0};
     hk_clear_outputs(outputs, HK_COUNT(outputs));
     hk_status status = hk_rows_along(stream, x, axis, 1, &rows);
-    if (status == HK_OK) status = give_first(stream, &rows, rows.length, descending, values, indices);
+    if (status == HK_OK)
+        status = give_first(stream, &rows, rows.length, descending, values, indices);
     hk_array_release(rows.elements);
     return hk_settle_outputs(status, outputs, HK_COUNT(outputs));
 }

@@ -6,7 +6,8 @@ using namespace hk;
 
 // `indices` may be null.
 __global__ void __launch_bounds__(SORT_THREADS)
-    sort_tiny(const Key *rows, u32 length, u64 row_count, bool descending, Key *values, i64 *indices) {
+    sort_tiny(const Key *rows, u32 length, u64 row_count, bool descending, Key *values,
+              i64 *indices) {
     __shared__ Ordinal ordinals[SORT_THREADS];
     const u32 per_block = SORT_THREADS / length * length, position = threadIdx.x % length;
     const u64 at = u64(blockIdx.x) * per_block + threadIdx.x;
