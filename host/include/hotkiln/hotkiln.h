@@ -3,6 +3,7 @@
 #define HOTKILN_HOTKILN_H
 
 #include <hotkiln/array.h>
+#include <hotkiln/cumulative.h>
 #include <hotkiln/device.h>
 #include <hotkiln/dtype.h>
 #include <hotkiln/kmeans.h>
@@ -13,6 +14,7 @@
 #include <hotkiln/operand.h>
 #include <hotkiln/program.h>
 #include <hotkiln/promotion.h>
+#include <hotkiln/reduce.h>
 #include <hotkiln/sorting.h>
 #include <hotkiln/status.h>
 #include <hotkiln/stream.h>
