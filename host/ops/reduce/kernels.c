@@ -67,7 +67,7 @@ static void write_source(const void *context, hk_text *text) {
                         "#define HK_RULE hk::%s<hk::wide<hk::Form::Value>>()\n",
                         r->form->rule);
     else
-        hk_text_append(text, "#define HK_RULE hk_terms::Rule(hk_scalars)\n");
+        hk_text_append(text, "#define HK_RULE hk_terms::hk_Rule({hk_scalars})\n");
     terms->source.write(terms->source.context, text);
 }
 

@@ -10,7 +10,7 @@ typedef enum hk_engine { HK_ENGINE_REDUCE, HK_ENGINE_SCAN, HK_ENGINE_SOFTMAX } h
  * since its bytes are a cache key. */
 typedef struct hk_form {
     const char *rule; /* a literal that names one in rules.cuh or statistics.cuh; NULL for
-                         hk_terms::Rule, which the terms' source defines */
+                         hk_terms::hk_Rule, which the terms' source defines */
     uint32_t packed;
     uint16_t state_size; /* at least that of the rule's State */
     uint8_t engine;      /* hk_engine */
