@@ -32,6 +32,18 @@ template <> struct Mma<f16> {
     }
 };
 
+// For sm_80 and later.
+template <> struct Mma<bf16> {
+    using Sum = float;
+
+    static __device__ void accumulate(Sum (&sum)[4], const u32 (&a)[4], u32 b0, u32 b1) {
+        asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+            "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+            : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+            : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+    }
+};
+
 template <> struct Mma<i8> {
     using Sum = int;
 
