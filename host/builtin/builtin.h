@@ -44,6 +44,8 @@ hk_status hk_builtin_launch(hk_stream *stream, const hk_family *family, hk_varia
 hk_status hk_launch_with_geometry(hk_stream *stream, hk_kernel *kernel, hk_geometry geometry,
                                   const hk_arg *args, size_t arg_count);
 
+#define HK_BY_VALUE(record) hk_arg_struct(&(record), sizeof(record), NULL)
+
 /* The last two arguments of a launch. */
 #define HK_ARGS(...)                                                                               \
     (const hk_arg[]){__VA_ARGS__}, sizeof((const hk_arg[]){__VA_ARGS__}) / sizeof(hk_arg)

@@ -4,8 +4,6 @@
 
 #include "ml/common/plan.h"
 
-#define HK_BY_VALUE(record) hk_arg_struct(&(record), sizeof(record), NULL)
-
 static inline hk_arg hk_untyped(hk_buffer *buffer) { return hk_arg_buffer(buffer, HK_VOID); }
 
 /* A null pointer for NULL. */
