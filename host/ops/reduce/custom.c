@@ -151,22 +151,22 @@ hk_status hk_custom_bind(hk_custom *custom, const hk_stream *stream, const hk_op
     hk_status status = HK_OK;
     memset(call, 0, sizeof *call);
     call->custom = custom;
-    call->terms = (hk_terms){
-        .inputs = call->arrays,
-        .source = {.kernel = custom->name,
-                   .write = hk_custom_write,
-                   .context = call,
-                   .texts = custom->texts,
-                   .text_count = HK_TEXTS},
-        .cache = &custom->cache,
-        .key = &call->key,
-        .key_size = sizeof call->key,
-        .scalars = call->scalars,
-        .scalars_size = sizeof(hk_element),
-        .whole_inputs = call->whole_arrays,
-        .uses_position = !hk_declares(&custom->declared, "i") &&
-                         (hk_mentions(custom->texts[HK_TEXT_MAP].text, "i") ||
-                          hk_mentions(custom->texts[HK_TEXT_PREAMBLE].text, "define"))};
+    call->terms =
+        (hk_terms){.inputs = call->arrays,
+                   .source = {.kernel = custom->name,
+                              .write = hk_custom_write,
+                              .context = call,
+                              .texts = custom->texts,
+                              .text_count = HK_TEXTS},
+                   .cache = &custom->cache,
+                   .key = &call->key,
+                   .key_size = sizeof call->key,
+                   .scalars = call->scalars,
+                   .scalars_size = sizeof(hk_element),
+                   .whole_inputs = call->whole_arrays,
+                   .uses_position = !hk_declares(&custom->declared, "i") &&
+                                    (hk_mentions(custom->texts[HK_TEXT_MAP].text, "i") ||
+                                     hk_mentions(custom->texts[HK_TEXT_PREAMBLE].text, "define"))};
     HK_REQUIRE_ARG(stream);
     HK_TRY(hk_declarations_resolve(&custom->declared, stream, inputs, input_count, &out,
                                    call->key.dtypes));

@@ -46,10 +46,9 @@ static void write_input(const hk_custom_call *call, size_t index, const char *pr
         hk_text_appendf(text, "    const %s *const %s = static_cast<const %s *>(%s%zu);\n", type,
                         declared->name, type, prefix, index);
     else
-        hk_text_appendf(text, "    const auto %s = hk::convert<%s>(hk::convert<%s>(%s%zu));\n",
-                        declared->name,
-                        hk_device_type_name(hk_working_dtype(call->key.dtypes[index])), type,
-                        prefix, index);
+        hk_text_appendf(
+            text, "    const auto %s = hk::convert<%s>(hk::convert<%s>(%s%zu));\n", declared->name,
+            hk_device_type_name(hk_working_dtype(call->key.dtypes[index])), type, prefix, index);
 }
 
 /* The rest of a function that returns one text, which sees the scalars and then `locals`. */
@@ -94,8 +93,9 @@ static void write_rule(const hk_custom_call *call, hk_text *text) {
                     "    hk_Output %s;\n",
                     declared->items[declared->input_count].name);
     write_body(call,
-               hk_declares(declared, "count") ? "const hk_State a = hk_a;"
-                                              : "const hk_State a = hk_a; const auto count = hk_count;",
+               hk_declares(declared, "count")
+                   ? "const hk_State a = hk_a;"
+                   : "const hk_State a = hk_a; const auto count = hk_count;",
                "hk_Output", HK_TEXT_FINISH, text);
     hk_text_appendf(text, "};\nusing hk_Rule = hk::%s<hk_Texts, hk_State>;\n",
                     call->custom->has_identity ? "CustomRule" : "RuleWithoutIdentity");

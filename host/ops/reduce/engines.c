@@ -54,8 +54,7 @@ static hk_status run_passes(hk_stream *stream, const hk_terms *terms, const hk_r
             HK_TRY(hk_buffer_create(stream, HK_MEMORY_DEVICE, states * form.state_size, &partials));
         const hk_geometry geometry = {.blocks = hk_blocks_of(&job.grid), .threads = REDUCE_THREADS};
         HK_TRY(hk_launch_on_lines(stream, &form, terms, lines, geometry,
-                                  HK_ARGS(hk_arg_struct(&job, sizeof job, NULL),
-                                          hk_arg_buffer(merged, HK_VOID),
+                                  HK_ARGS(HK_BY_VALUE(job), hk_arg_buffer(merged, HK_VOID),
                                           hk_arg_buffer(partials, HK_VOID), hk_arg_elements(output),
                                           hk_arg_elements(second))));
         if (!partials) break;
@@ -131,9 +130,9 @@ static hk_status launch_scan(hk_stream *stream, const hk_terms *terms, const hk_
         HK_TRY(hk_buffer_fill(stream, cells, 0, 0, bytes));
     }
     const hk_geometry geometry = {.blocks = hk_blocks_of(&job.grid), .threads = SCAN_THREADS};
-    HK_TRY(hk_launch_on_lines(stream, &form, terms, lines, geometry,
-                              HK_ARGS(hk_arg_struct(&job, sizeof job, NULL),
-                                      hk_arg_buffer(cells, HK_VOID), hk_arg_elements(output))));
+    HK_TRY(hk_launch_on_lines(
+        stream, &form, terms, lines, geometry,
+        HK_ARGS(HK_BY_VALUE(job), hk_arg_buffer(cells, HK_VOID), hk_arg_elements(output))));
 done:
     hk_buffer_release(cells);
     return status;

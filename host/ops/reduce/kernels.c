@@ -123,7 +123,7 @@ hk_status hk_launch_on_lines(hk_stream *stream, const hk_form *form, const hk_te
     all[count++] = hk_arg_walk(&lines->across, form->line_rank, true, &across);
     all[count++] = hk_arg_walk(&lines->along, form->along_rank, true, &along);
     all[count++] = terms->scalars ? hk_arg_struct(terms->scalars, terms->scalars_size, NULL)
-                                  : hk_arg_struct(&no_scalars, 1, NULL);
+                                  : HK_BY_VALUE(no_scalars);
     uint64_t bytes = OWN_PARAMETER_BYTES + 8 * (terms->input_count + terms->whole_count);
     for (size_t i = arg_count; i < count; i++) bytes += all[i].size;
     HK_REQUIRE(bytes <= MAX_PARAMETER_BYTES, HK_ERROR_VALUE,

@@ -2,6 +2,7 @@
 
 enum {
     CHUNK_BYTES = 16,
+    FEW_AXES = 4,
     MAX_WIDTH = 8,
     MAX_WIDTH_ACROSS = 4,       /* each element of such a chunk has a state of its own */
     MIN_CHUNKED_SIZE = 1 << 13, /* fewer elements all use one kernel, which compiles quickly */
@@ -76,10 +77,9 @@ static int64_t widest_chunk(const hk_terms *terms, size_t least_size, int64_t mo
 
 /* Few kernels serve all the usual ranks. */
 static void choose_ranks(const hk_lines *lines, hk_form *form) {
-    int64_t across = lines->across.rank;
-    int64_t along = lines->along.rank;
-    form->line_rank = (uint8_t)hk_max(across, 4);
-    form->along_rank = (uint8_t)(along == 1 ? 1 : hk_max(along, 3));
+    bool is_flat = form->engine != HK_ENGINE_REDUCE || (lines->along.rank == 1 && is_large(lines));
+    form->line_rank = (uint8_t)hk_max(lines->across.rank, FEW_AXES);
+    form->along_rank = (uint8_t)(is_flat ? 1 : hk_max(lines->along.rank, FEW_AXES));
 }
 
 static void choose_reduction_chunks(const hk_terms *terms, const hk_lines *lines, hk_form *form) {

@@ -34,9 +34,9 @@ static hk_status launch(hk_stream *stream, const hk_terms *terms, int32_t axis, 
         hk_plan_softmax(terms, &lines, info->address, &form, &geometry.threads);
     geometry.blocks = hk_blocks_of(&grid);
     if (grid.parts > 1) HK_TRY(summarize(stream, terms, info->dtype, axis, &summaries));
-    HK_TRY(hk_launch_on_lines(stream, &form, terms, &lines, geometry,
-                              HK_ARGS(hk_arg_struct(&grid, sizeof grid, NULL),
-                                      hk_arg_elements(summaries), hk_arg_elements(output))));
+    HK_TRY(hk_launch_on_lines(
+        stream, &form, terms, &lines, geometry,
+        HK_ARGS(HK_BY_VALUE(grid), hk_arg_elements(summaries), hk_arg_elements(output))));
 done:
     hk_array_release(summaries);
     return status;

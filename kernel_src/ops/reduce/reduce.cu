@@ -3,7 +3,7 @@
 
 #include "generated.cuh"
 
-__global__ void __launch_bounds__(REDUCE_THREADS)
+__global__ void __launch_bounds__(REDUCE_THREADS, 2)
     HK_KERNEL_NAME(reduce_job hk_job, const void *hk_merged, void *hk_partials, void *hk_output,
                    void *hk_second, HK_SOURCE_PARAMETERS) {
     HK_DECLARE_SOURCE;

@@ -7,6 +7,12 @@
 
 namespace hk {
 
+// The blocks that a multiprocessor should hold: some must load while others look back.
+template <class Form>
+constexpr int scan_residents = Form::state_size <= 4   ? 4
+                               : Form::state_size <= 8 ? 3
+                                                       : 2;
+
 // Leaves in `states` the scan of the warp's run, and returns its total.
 template <bool Exclusive, class Rule, class State, int Rounds, int Width>
 __device__ State scan_in_warp(const Rule &rule, const Team &team, State (&states)[Rounds][Width]) {

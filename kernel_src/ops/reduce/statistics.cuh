@@ -40,7 +40,8 @@ template <class T> struct Variance : Rule {
                 a.squares + b.squares + inner(gap, gap * (a.count * share))};
     }
     __device__ double finish(State s, double count, double correction) const {
-        return s.squares / (count > correction ? count - correction : 0);
+        const Real nan_if_infinite = inner(s.mean, s.mean * Real(0));
+        return (s.squares + nan_if_infinite) / (count > correction ? count - correction : 0);
     }
 };
 
@@ -70,10 +71,10 @@ template <class T> struct LogSumExp : Exponentials<T> {
     }
 };
 
-// What softmax needs to know of a line.
+// What softmax needs to know of a line. An infinite peak makes the sum NaN, as it does there.
 template <class T> struct PeakAndSum : Exponentials<T> {
     __device__ complex<T> finish(typename Exponentials<T>::State s, double, double) const {
-        return {s.peak, 1 + s.rest};
+        return {s.peak, 1 + s.rest + (s.peak - s.peak)};
     }
 };
 
