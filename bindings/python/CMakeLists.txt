@@ -13,8 +13,8 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(_native.c PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
-add_library(hotkiln_python MODULE _native.c glue/glue.c glue/callbacks.c glue/exchange.c
-            glue/launch.c)
+add_library(hotkiln_python MODULE _native.c glue/glue.c glue/arrays.c glue/callbacks.c
+            glue/exchange.c glue/launch.c)
 target_compile_definitions(hotkiln_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
 target_include_directories(hotkiln_python PRIVATE glue ${private_includes})
 target_link_libraries(hotkiln_python PRIVATE kmcuda_adapter hotkiln::hotkiln_static Python::Module)

@@ -4,15 +4,13 @@
 
 #include "array/kinds.h"
 #include "array/view.h"
-#include "array/walk.h"
+#include "sweep/sweep.h"
 
-enum { THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 32, PATTERN_BYTES = 16, FEW_AXES = 4 };
+enum { THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 32, PATTERN_BYTES = 16 };
 
 const hk_family hk_fill_family = {.file = "array/fill.cu", .kernel = "fill"};
 
-const hk_family hk_copy_family = {.file = "array/copy.cu",
-                                  .kernel = "copy",
-                                  .macros = {"TARGET", "SOURCE", "MAX_RANK", "WIDE_INDEX"}};
+static hk_kernel_cache copy_kernels = HK_KERNEL_CACHE;
 
 /* For a grid-stride loop over `count` items. */
 static hk_geometry spread(const hk_stream *stream, int64_t count) {
@@ -35,28 +33,38 @@ hk_status hk_fill_buffer(hk_stream *stream, hk_buffer *buffer, const void *eleme
                                      hk_arg_struct(pattern, sizeof pattern, NULL)));
 }
 
-hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
-                           const hk_array_info *source) {
+static void write_copy(const void *context, hk_text *text) {
+    (void)context;
+    hk_text_append(text, "#include \"array/convert.cuh\"\n"
+                         "template <class To, class From>\n"
+                         "__device__ void hk_apply(const hk_scalars &, To &to, From from) {\n"
+                         "    to = hk::convert<To>(from);\n}\n");
+}
+
+static bool is_one_run(const hk_array_info *target, const hk_array_info *source) {
     hk_walk walk;
-    hk_packed_walk packed;
     hk_walk_init(&walk, HK_WALK_MEMORY_ORDER, target->ndim, target->shape, 2,
                  (const int64_t *[]){target->strides, source->strides});
-    bool converts = target->dtype != source->dtype;
     int64_t step = (int64_t)hk_dtype_size(target->dtype);
-    bool is_one_run =
-        walk.rank == 1 && walk.axes[0].strides[0] == step && walk.axes[0].strides[1] == step;
-    if (!converts && (is_one_run || target->size == 1))
-        return hk_buffer_copy(stream, target->buffer, hk_offset_of(target), source->buffer,
-                              hk_offset_of(source), hk_byte_count(target->dtype, target->size));
+    return walk.rank == 1 && walk.axes[0].strides[0] == step && walk.axes[0].strides[1] == step;
+}
 
-    uint8_t max_rank = walk.rank <= FEW_AXES ? FEW_AXES : HK_MAX_DIMS;
-    const hk_variant variant = {{converts ? target->dtype : hk_carrier_dtype(target->dtype),
-                                 converts ? source->dtype : hk_carrier_dtype(source->dtype),
-                                 max_rank, target->size > INT32_MAX}};
-    return hk_builtin_launch(
-        stream, &hk_copy_family, variant, spread(stream, target->size),
-        HK_ARGS(hk_arg_buffer(target->buffer, HK_VOID), hk_arg_uint(hk_offset_of(target)),
-                hk_arg_buffer(source->buffer, HK_VOID), hk_arg_uint(hk_offset_of(source)),
-                hk_arg_int(target->size),
-                hk_arg_walk(&walk, max_rank, hk_needs_wide_index(target->size), &packed)));
+hk_status hk_copy_elements(hk_stream *stream, const hk_array_info *target,
+                           const hk_array_info *source) {
+    static const hk_sweep_body body = {.source = {.kernel = "copy", .write = write_copy},
+                                       .cache = &copy_kernels};
+    hk_array_info to = *target;
+    hk_array_info from = *source;
+    if (to.dtype == from.dtype) {
+        if (to.size == 1 || is_one_run(target, source))
+            return hk_buffer_copy(stream, to.buffer, hk_offset_of(target), from.buffer,
+                                  hk_offset_of(source), hk_byte_count(to.dtype, to.size));
+        to.dtype = from.dtype = hk_carrier_dtype(to.dtype);
+    }
+    hk_sweep sweep;
+    hk_sweep_init(&sweep);
+    sweep.shape = hk_shape_of(target);
+    hk_sweep_add(&sweep, HK_SWEEP_OUTPUT, &to);
+    hk_sweep_add(&sweep, HK_SWEEP_INPUT, &from);
+    return hk_sweep_run(stream, &sweep, &body);
 }

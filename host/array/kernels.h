@@ -8,9 +8,6 @@
 
 extern const hk_family hk_fill_family;
 
-/* Its settings: the target's dtype, the source's, the most axes, and whether indices are 64-bit. */
-extern const hk_family hk_copy_family;
-
 /* Repeats an element through a whole buffer that hotkiln allocated. NULL gives zeros. */
 hk_status hk_fill_buffer(hk_stream *stream, hk_buffer *buffer, const void *element, size_t size);
 

@@ -94,7 +94,7 @@ static hk_status refuse_out_of_range(const hk_operand *scalar, hk_dtype dtype) {
                    value, hk_dtype_name(dtype));
 }
 
-hk_status hk_scalar_convert(const hk_operand *scalar, hk_dtype dtype, hk_element *element) {
+static hk_status convert_value(const hk_operand *scalar, hk_dtype dtype, hk_element *element) {
     bool is_complex = scalar->kind == HK_OPERAND_COMPLEX;
     hk_number real = {.kind = HK_NUMBER_REAL, .real = scalar->real};
     const hk_number imag = {.kind = HK_NUMBER_REAL, .real = is_complex ? scalar->imag : 0};
@@ -118,4 +118,17 @@ hk_status hk_scalar_convert(const hk_operand *scalar, hk_dtype dtype, hk_element
     (void)hk_number_write(&real, part, element->bytes);
     if (part != dtype) (void)hk_number_write(&imag, part, element->bytes + hk_dtype_size(part));
     return HK_OK;
+}
+
+hk_status hk_scalar_convert(const hk_operand *scalar, hk_dtype dtype, hk_element *element) {
+    hk_dtype own = scalar->dtype ? scalar->dtype : dtype;
+    hk_status status = convert_value(scalar, own, element);
+    if (status != HK_OK || own == dtype) return status;
+    /* A typed scalar is what its own dtype holds of it. */
+    const hk_number held = hk_number_read(own, element->bytes);
+    const hk_operand rounded = hk_is_complex(own) ? hk_operand_complex(held.real, held.imaginary)
+                               : hk_is_float(own) ? hk_operand_real(held.real)
+                               : held.negative    ? hk_operand_int((int64_t)held.bits)
+                                                  : hk_operand_uint(held.bits);
+    return convert_value(&rounded, dtype, element);
 }

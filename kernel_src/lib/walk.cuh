@@ -39,7 +39,7 @@ template <class Index, int MaxRank, int Count> struct Walk {
             const Index position = step - outer * Index(axes[axis].extent.value);
 #pragma unroll
             for (int i = 0; i < Count; i++) offsets.of[i] += i64(position) * axes[axis].strides[i];
-            if (is_last) break;
+            if (MaxRank > 4 && is_last) break; // unused axes have strides of 0
             step = outer;
         }
         return offsets;

@@ -4,6 +4,7 @@
 
 #include <Python.h>
 
+int hk_python_add_arrays(PyObject *module);
 int hk_python_add_callbacks(PyObject *module);
 int hk_python_add_exchange(PyObject *module);
 int hk_python_add_launch(PyObject *module);

@@ -1,5 +1,8 @@
 """CUDA kernels compiled at run time, for the GPU that is there or for the CPU device."""
 
+from typing import TYPE_CHECKING
+
+from . import _pointwise
 from ._array import Array
 from ._creation import (
     asarray,
@@ -23,13 +26,26 @@ from ._cumulative import (
 )
 from ._device import Device, Event, MemoryStats, Stream, devices, synchronize
 from ._dtypes import bfloat16
+from ._elementwise import Elementwise
 from ._errors import CompileError, DeviceError, Error, KernelFault, OutOfMemoryError, SourceLine
 from ._ffi import VERSION as _VERSION
+from ._fuse import fuse
 from ._kernel import Kernel
 from ._kmeans import KMeansFit, KMeansProgress, kmeans, kmeans_assign
 from ._knn import Index, knn
 from ._module import Module
 from ._norms import dist, vecdot
+from ._pointwise import (
+    addcdiv,
+    addcmul,
+    allclose,
+    array_equal,
+    clip,
+    isclose,
+    nan_to_num,
+    round,
+    where,
+)
 from ._reductions import (
     all,
     any,
@@ -84,6 +100,7 @@ __all__ = [
     "CompileError",
     "Device",
     "DeviceError",
+    "Elementwise",
     "Error",
     "Event",
     "Index",
@@ -96,7 +113,10 @@ __all__ = [
     "OutOfMemoryError",
     "SourceLine",
     "Stream",
+    "addcdiv",
+    "addcmul",
     "all",
+    "allclose",
     "amax",
     "amin",
     "any",
@@ -104,12 +124,14 @@ __all__ = [
     "argmin",
     "argpartition",
     "argsort",
+    "array_equal",
     "array_split",
     "asarray",
     "bfloat16",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_to",
+    "clip",
     "count_nonzero",
     "cumprod",
     "cumsum",
@@ -127,7 +149,9 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "fuse",
     "imag",
+    "isclose",
     "isin",
     "kmeans",
     "kmeans_assign",
@@ -139,6 +163,7 @@ __all__ = [
     "mean",
     "min",
     "moveaxis",
+    "nan_to_num",
     "nanmax",
     "nanmean",
     "nanmin",
@@ -151,6 +176,7 @@ __all__ = [
     "ravel",
     "real",
     "reshape",
+    "round",
     "searchsorted",
     "sliding_window_view",
     "softmax",
@@ -166,9 +192,18 @@ __all__ = [
     "unstack",
     "var",
     "vecdot",
+    "where",
     "zeros",
     "zeros_like",
 ]
+
+# The other pointwise functions come from the C library's table.
+globals().update(_pointwise.FUNCTIONS)
+__all__.extend(sorted(_pointwise.FUNCTIONS.keys() - __all__))
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> _pointwise.Function: ...
+
 
 # Tracebacks, help() and pickles then show the public names.
 for _name in __all__:

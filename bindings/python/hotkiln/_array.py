@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any, Generic, cast
 
 import numpy as np
 
 from . import _dtypes
-from ._device import Device, Stream, device_of
+from ._device import CURRENT_STREAMS, Device, Stream, device_of
 from ._dtypes import CODES, DTYPES, DType, HostArray, bfloat16, is_record, name_of
-from ._ffi import CData, ProcessLocal, address_of, check, create, ffi, integer, lib, native
+from ._ffi import CData, ProcessLocal, T, address_of, check, create, ffi, integer, lib, native, own
+from ._native import ArrayOwner
+from ._operators import Operators
 
 MEMORY_KINDS = {
     "device": lib.HK_MEMORY_DEVICE,
@@ -27,21 +29,57 @@ LEGACY_STREAM = 1  # what DLPack and the CUDA Array Interface call the default s
 _MAX_ELEMENTS_IN_REPR = 1000
 
 
-class Array(ProcessLocal):
+class _Lazy(Generic[T]):
+    """An attribute that is computed on first use. Many results are only ever given back to C."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self._name = compute.__name__
+
+    def __get__(self, array: Any, owner: type | None = None) -> T:
+        if array is None:
+            return cast(T, self)
+        value: T = array.__dict__.setdefault(self._name, self._compute(array))
+        return value
+
+
+class Array(ArrayOwner, Operators, ProcessLocal):
     """An n-dimensional array on a device. Make one with asarray, empty, zeros, ones or full."""
 
-    # To the C library, an array of records is bytes with one more dimension.
-    __slots__ = ("_argument", "_device", "_dtype", "_handle", "_info", "_ndim")
-    _argument: bytes
-    _device: Device
-    _dtype: DType
-    _handle: CData
-    _info: CData
-    _ndim: int
+    __slots__ = ("__dict__",)
     _instead_of_pickling = "pickle array.numpy(), and call hotkiln.asarray on the other side"
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("make an Array with hotkiln.asarray, empty, zeros, ones or full")
+
+    @_Lazy
+    def _handle(self) -> CData:
+        return own("array", lib.hk_array_retain(ffi.cast("hk_array *", self._pointer)))
+
+    @_Lazy
+    def _info(self) -> CData:
+        return lib.hk_array_get_info(self._handle)
+
+    @_Lazy
+    def _device(self) -> Device:
+        return device_of(self._info.device)
+
+    @_Lazy
+    def _dtype(self) -> DType:
+        return DTYPES[self._info.dtype]
+
+    @_Lazy
+    def _ndim(self) -> int:
+        """To the C library, an array of records is bytes with one more dimension."""
+        return int(self._info.ndim) - is_record(self._dtype)
+
+    @_Lazy
+    def _argument(self) -> bytes:
+        argument = lib.hk_arg_array(self._handle)
+        if is_record(self._dtype):
+            argument.dtype = lib.HK_VOID
+            argument.layout = _dtypes.layout_of(self._dtype)
+        return bytes(ffi.buffer(ffi.addressof(argument)))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -104,10 +142,6 @@ class Array(ProcessLocal):
         if self.size != 1:
             raise ValueError(f"an array of {self.size} elements has no truth value")
         return bool(self._values())
-
-    def __eq__(self, other: object) -> NoReturn:
-        """Python's default would compare identities, where NumPy's users expect elements."""
-        raise TypeError("hotkiln arrays have no operators: compare array.numpy(), or use `is`")
 
     def __repr__(self) -> str:
         details = f"shape={self.shape}, dtype={name_of(self._dtype)}, device='{self._device}'"
@@ -267,6 +301,8 @@ class Array(ProcessLocal):
         }
 
 
+native.attach_arrays(Array, CURRENT_STREAMS, check)
+
 _NUMPY_2_1 = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 1)
 
 
@@ -286,18 +322,11 @@ class _HostView:
 
 def adopt(handle: CData, dtype: DType | None = None) -> Array:
     """The Array for a handle that has its finaliser. Only records need `dtype`."""
-    array = object.__new__(Array)
-    array._handle = handle
-    array._info = info = lib.hk_array_get_info(handle)
-    array._device = device_of(info.device)
-    array._dtype = DTYPES[info.dtype] if dtype is None else dtype
-    array._ndim = info.ndim
-    argument = lib.hk_arg_array(handle)
-    if is_record(array._dtype):
-        array._ndim -= 1
-        argument.dtype = lib.HK_VOID
-        argument.layout = _dtypes.layout_of(array._dtype)
-    array._argument = ffi.buffer(ffi.addressof(argument))[:]
+    holds_records = dtype is not None and is_record(dtype)
+    array: Array = native.wrap_array(address_of(handle), holds_records)
+    array.__dict__["_handle"] = handle
+    if holds_records:
+        array.__dict__["_dtype"] = dtype
     return array
 
 

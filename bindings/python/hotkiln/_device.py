@@ -41,6 +41,7 @@ class CurrentStream(threading.local):
 
 _entered = _Entered()
 _opened: dict[CData, Device] = {}
+CURRENT_STREAMS: dict[int, CurrentStream] = {}  # by a device's address, for the glue
 _by_id: dict[bytes, Device] = {}
 _default_device: Device | None = None
 
@@ -175,7 +176,9 @@ def device_of(handle: CData) -> Device:
     device._default_stream = Stream._adopt(create("stream", lib.hk_stream_default, handle), device)
     device._current = CurrentStream(device._default_stream)
     device._handle = lib.hk_device_retain(handle)  # for the life of the process
-    return _opened.setdefault(device._handle, device)
+    device = _opened.setdefault(device._handle, device)
+    CURRENT_STREAMS[address_of(handle)] = device._current
+    return device
 
 
 def _open_default() -> Device:

@@ -6,12 +6,15 @@
 #include <hotkiln/cumulative.h>
 #include <hotkiln/device.h>
 #include <hotkiln/dtype.h>
+#include <hotkiln/elementwise.h>
+#include <hotkiln/fusion.h>
 #include <hotkiln/kmeans.h>
 #include <hotkiln/knn.h>
 #include <hotkiln/launch.h>
 #include <hotkiln/memory.h>
 #include <hotkiln/module.h>
 #include <hotkiln/operand.h>
+#include <hotkiln/pointwise.h>
 #include <hotkiln/program.h>
 #include <hotkiln/promotion.h>
 #include <hotkiln/reduce.h>

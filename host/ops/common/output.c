@@ -20,6 +20,28 @@ done:
     return status;
 }
 
+hk_status hk_strided_output(hk_stream *stream, hk_array *out, hk_dtype dtype, const hk_shape *shape,
+                            hk_array **written) {
+    if (!out)
+        return hk_array_empty(stream, HK_MEMORY_DEVICE, dtype, shape->ndim, shape->extents,
+                              written);
+    hk_status status = hk_check_out(stream, out, dtype, shape);
+    *written = status == HK_OK ? hk_array_retain(out) : NULL;
+    return status;
+}
+
+hk_status hk_broadcast_with_out(hk_shape *shape, const hk_array *out) {
+    const hk_array_info *info = hk_array_get_info(out);
+    return info ? hk_broadcast_with(shape, info->ndim, info->shape) : HK_OK;
+}
+
+void hk_hand_over(hk_status status, hk_array *const *written, size_t count, hk_array **results) {
+    for (size_t i = 0; i < count; i++) {
+        if (status != HK_OK) hk_array_release(written[i]);
+        if (results) results[i] = status == HK_OK ? written[i] : NULL;
+    }
+}
+
 hk_status hk_output_begin(hk_stream *stream, hk_array *out, hk_dtype dtype, const hk_shape *shape,
                           const hk_array *const *inputs, size_t input_count, hk_array **written) {
     *written = NULL;
