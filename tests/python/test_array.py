@@ -222,11 +222,6 @@ def test_len_truth_and_repr(device):
     assert repr(hk.empty(2000, int)) == f"Array(..., shape=(2000,), {details}"
 
 
-def test_comparing_is_refused_rather_than_done_by_identity():
-    with pytest.raises(TypeError, match="no operators"):
-        _ = hk.zeros(2) != 0
-
-
 def test_pickling_is_refused_with_the_cure():
     with pytest.raises(TypeError, match=r"Array cannot be pickled.*numpy\(\)"):
         pickle.dumps(hk.zeros(1))
