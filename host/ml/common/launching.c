@@ -1,6 +1,9 @@
 #include "ml/common/launching.h"
 
-#include "base/error.h"
+#include "base/callbacks.h"
+#include "base/threads.h"
+
+static const double SECONDS_BETWEEN_POLLS = 0.025;
 
 const hk_family hk_ml_frame_family = {"ml/common/frame.cu", "ml_find_frame", {"DATA"}};
 
@@ -30,6 +33,13 @@ hk_status hk_ml_concurrent_blocks(hk_stream *stream, const hk_family *family, hk
     *blocks = hk_max(1, each) * hk_properties(stream)->multiprocessors;
 done:
     return status;
+}
+
+hk_status hk_ml_poll_now_and_then(double *last_poll) {
+    double now = hk_seconds();
+    if (now - *last_poll < SECONDS_BETWEEN_POLLS) return HK_OK;
+    *last_poll = now;
+    return hk_poll_interrupt();
 }
 
 hk_status hk_ml_launch_frame(hk_stream *stream, const ml_problem *problem, const hk_array *data,

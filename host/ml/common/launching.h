@@ -1,4 +1,4 @@
-/* What the launchers of k-NN and k-means share. */
+/* What the launchers of the learning algorithms share. */
 #ifndef HK_ML_COMMON_LAUNCHING_H
 #define HK_ML_COMMON_LAUNCHING_H
 
@@ -26,6 +26,9 @@ hk_geometry hk_ml_over_rows(hk_stream *stream, const ml_problem *problem, int64_
 /* How many blocks of that geometry the whole device runs at a time. */
 hk_status hk_ml_concurrent_blocks(hk_stream *stream, const hk_family *family, hk_variant variant,
                                   hk_geometry geometry, int64_t *blocks);
+
+/* For an interrupt. A wait polls only if it is long, and a fit can be many short ones. */
+hk_status hk_ml_poll_now_and_then(double *last_poll);
 
 extern const hk_family hk_ml_frame_family;
 

@@ -52,6 +52,10 @@ static hk_dtype working_dtype(hk_dtype dtype) {
     }
 }
 
+hk_dtype hk_ml_real_dtype(hk_dtype dtype) {
+    return working_dtype(dtype) == HK_FLOAT64 ? HK_FLOAT64 : HK_FLOAT32;
+}
+
 hk_status hk_ml_check_operand(hk_stream *stream, const hk_array_info *info, const char *role) {
     hk_status status = HK_OK;
     hk_device *device = hk_stream_device(stream);

@@ -1,12 +1,9 @@
 /* An assignment: pack the centres, prune, filter and decide, with one wait. If the filter leaves
  * too many candidates, it is run again with more care. */
 #include "base/callbacks.h"
-#include "base/threads.h"
 #include "ml/kmeans/kernels.h"
 
 enum { LONGEST_WITHOUT_PRUNING = 4, LONGEST_WITH_CARE = 32 };
-
-static const double SECONDS_BETWEEN_POLLS = 0.025;
 
 static void back_off(hk_backoff *backoff, int64_t longest) {
     backoff->length = hk_min(longest, hk_max(1, 2 * backoff->length));
@@ -137,14 +134,6 @@ done:
     return status;
 }
 
-/* A wait polls only if it is long, and a fit can be many short ones. */
-static hk_status poll_now_and_then(hk_kmeans_shard *shard) {
-    double now = hk_seconds();
-    if (now - shard->last_poll < SECONDS_BETWEEN_POLLS) return HK_OK;
-    shard->last_poll = now;
-    return hk_poll_interrupt();
-}
-
 static route choose_route(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job) {
     if (job->labels || !shard->may_prune || !shard->has_gaps || shard->centres.k != job->k)
         return (route){0};
@@ -160,7 +149,7 @@ hk_status hk_kmeans_run(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmea
     kmeans_counts *counts = &report->counts;
     route taken = choose_route(shard, stream, job);
     if (!is_backing_off(&shard->carelessness)) shard->care = HK_CARE_NONE;
-    HK_TRY(poll_now_and_then(shard));
+    HK_TRY(hk_ml_poll_now_and_then(&shard->last_poll));
 
     /* An attempt that gives up leaves only the open rows unchanged, so the counts add up. */
     unsigned changed = 0;
