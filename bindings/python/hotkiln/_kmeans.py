@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import numbers
 import os
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from types import SimpleNamespace, TracebackType
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, Literal, TypeAlias
 
 from ._array import Array
 from ._ffi import CData, encode, fetch, ffi, integer, lib
 from ._interop import Borrowed
-from ._operands import metric_code, on_device, pair_of_results, stream_for
+from ._operands import Fit, metric_code, on_device, pair_of_results, stream_for
+from ._progress import Style, watched
 
 Metric: TypeAlias = Literal["l2", "cosine"]
-
-_PICKLE_FORMAT = 1
-_SECONDS_BEFORE_BAR = 2.0
 
 
 # No dataclasses here: importing them would add to every program's start.
@@ -33,8 +28,13 @@ class KMeansProgress(SimpleNamespace):
     shift: float  # the sum of the centres' squared moves
 
 
-class KMeansFit:
+_STYLE = Style("k-means", KMeansProgress, "changed", "d")
+
+
+class KMeansFit(Fit):
     """The result of kmeans. `labels` and `inertia` belong to `centers` as they are given here."""
+
+    _pickle_format = 1
 
     def __init__(
         self,
@@ -56,17 +56,6 @@ class KMeansFit:
     def predict(self, data: Any) -> Any:
         """The nearest centre of each row of `data`."""
         return kmeans_assign(data, self.centers, metric=self.metric)[1]
-
-    def __getstate__(self) -> dict[str, Any]:
-        on_host = {
-            name: held.numpy() for name, held in vars(self).items() if isinstance(held, Array)
-        }
-        return {**vars(self), **on_host, "format": _PICKLE_FORMAT}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.pop("format") > _PICKLE_FORMAT:
-            raise ValueError("this fit was pickled by a newer hotkiln: upgrade to load it")
-        vars(self).update(state)
 
 
 def kmeans(
@@ -108,7 +97,7 @@ def kmeans(
         raise TypeError('init must be a name, such as "k-means++", or the starting centres')
     stats = ffi.new("hk_kmeans_stats *", {"struct_size": ffi.sizeof("hk_kmeans_stats")})
 
-    with Borrowed() as borrowed, _watched(options, progress):
+    with Borrowed() as borrowed, watched(options, progress, _STYLE):
         rows = borrowed.take(data)
         stream = stream_for(rows)
         held = on_device(rows, stream, "data")
@@ -169,80 +158,3 @@ def _tolerance(tol: object) -> float:
     if tol < 0:
         raise ValueError("tol must not be negative: give None to turn it off")
     return float(tol)
-
-
-def _bar_class() -> Any:
-    try:
-        from tqdm.auto import tqdm
-    except ImportError:
-        return None
-    return tqdm
-
-
-class _Bar:
-    """A tqdm bar that appears once the fit has taken `delay` seconds."""
-
-    def __init__(self, total: int | None, delay: float) -> None:
-        self._total = total
-        self._due = time.monotonic() + delay
-        self._bar: Any = None
-
-    def __call__(self, progress: KMeansProgress) -> None:
-        if self._bar is None and time.monotonic() >= self._due:
-            if not (tqdm := _bar_class()):
-                self._due = float("inf")
-                return
-            self._bar = tqdm(
-                desc="k-means", total=self._total, initial=progress.iteration - 1, leave=False
-            )
-        if self._bar is not None:
-            if progress.iteration <= self._bar.n:
-                self._bar.reset()
-            self._bar.set_postfix(changed=str(progress.changed), refresh=False)
-            self._bar.update()
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-
-
-def _is_interactive() -> bool:
-    is_terminal = getattr(sys.stderr, "isatty", None)
-    return "ipykernel" in sys.modules or bool(is_terminal and is_terminal())
-
-
-@contextmanager
-def _watched(options: CData, progress: object) -> Iterator[None]:
-    """Gives the options a callback. What it raises, Ctrl-C included, ends the fit."""
-    if not (progress is None or isinstance(progress, bool) or callable(progress)):
-        raise TypeError(f"progress must be a bool or a function, not {type(progress).__name__}")
-    if progress is False or (progress is None and not _is_interactive()):
-        yield
-        return
-    if progress is True and not _bar_class():
-        raise ImportError("progress=True needs tqdm: pip install tqdm")
-    bar = _Bar(options.max_iter, 0 if progress else _SECONDS_BEFORE_BAR)
-    watcher = progress if callable(progress) else bar
-    raised: list[BaseException] = []
-
-    def report(step: CData, _: CData) -> bool:
-        watcher(
-            KMeansProgress(**{name: getattr(step, name) for name in KMeansProgress.__annotations__})
-        )
-        return False
-
-    def keep(_: type, error: BaseException, traceback: TracebackType | None) -> None:
-        raised.append(error.with_traceback(traceback))
-
-    options.progress = callback = ffi.callback(
-        "hk_kmeans_callback", report, error=True, onerror=keep
-    )
-    try:
-        yield
-    except KeyboardInterrupt:
-        if raised:
-            raise raised.pop() from None
-        raise
-    finally:
-        del callback
-        bar.close()

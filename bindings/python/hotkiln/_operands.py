@@ -1,4 +1,4 @@
-"""What k-NN and k-means take and give."""
+"""What the learning algorithms take and give."""
 
 from __future__ import annotations
 
@@ -11,6 +11,23 @@ from ._array import Array, adopt, host_data, upload
 from ._device import Device, Stream
 from ._dtypes import is_record
 from ._ffi import check, encode, fetch, ffi, lib, own
+
+
+class Fit:
+    """A fit's result. It pickles its attributes, with device arrays as NumPy's."""
+
+    _pickle_format: int
+
+    def __getstate__(self) -> dict[str, Any]:
+        on_host = {
+            name: held.numpy() for name, held in vars(self).items() if isinstance(held, Array)
+        }
+        return {**vars(self), **on_host, "format": self._pickle_format}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state.pop("format") > self._pickle_format:
+            raise ValueError("this fit was pickled by a newer hotkiln: upgrade to load it")
+        vars(self).update(state)
 
 
 def metric_code(metric: str) -> int:

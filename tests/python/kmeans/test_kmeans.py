@@ -240,9 +240,9 @@ def test_the_bar_shows_when_asked_or_for_a_long_fit_in_a_terminal(capsys, monkey
 
     assert shows_bar(progress=True, n_init=2)
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    monkeypatch.setattr("hotkiln._kmeans._SECONDS_BEFORE_BAR", 1000)
+    monkeypatch.setattr("hotkiln._progress._SECONDS_BEFORE_BAR", 1000)
     assert not shows_bar()
-    monkeypatch.setattr("hotkiln._kmeans._SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr("hotkiln._progress._SECONDS_BEFORE_BAR", 0)
     assert shows_bar() and not shows_bar(progress=False)
     monkeypatch.setattr("sys.stderr.isatty", lambda: False)
     assert not shows_bar()
