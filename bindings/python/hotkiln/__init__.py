@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from . import _pointwise
+from . import _pointwise, linalg
 from ._array import Array
 from ._creation import (
     asarray,
@@ -46,6 +46,7 @@ from ._pointwise import (
     round,
     where,
 )
+from ._products import addbmm, addmm, addr, cross, dot, inner, matmul, outer, tensordot
 from ._reductions import (
     all,
     any,
@@ -113,8 +114,11 @@ __all__ = [
     "OutOfMemoryError",
     "SourceLine",
     "Stream",
+    "addbmm",
     "addcdiv",
     "addcmul",
+    "addmm",
+    "addr",
     "all",
     "allclose",
     "amax",
@@ -133,6 +137,7 @@ __all__ = [
     "broadcast_to",
     "clip",
     "count_nonzero",
+    "cross",
     "cumprod",
     "cumsum",
     "cumulative_max",
@@ -142,6 +147,7 @@ __all__ = [
     "devices",
     "diagonal",
     "dist",
+    "dot",
     "empty",
     "empty_like",
     "expand_dims",
@@ -151,13 +157,16 @@ __all__ = [
     "full_like",
     "fuse",
     "imag",
+    "inner",
     "isclose",
     "isin",
     "kmeans",
     "kmeans_assign",
     "knn",
+    "linalg",
     "log_softmax",
     "logsumexp",
+    "matmul",
     "matrix_transpose",
     "max",
     "mean",
@@ -170,6 +179,7 @@ __all__ = [
     "nansum",
     "ones",
     "ones_like",
+    "outer",
     "partition",
     "permute_dims",
     "prod",
@@ -187,6 +197,7 @@ __all__ = [
     "sum",
     "swapaxes",
     "synchronize",
+    "tensordot",
     "topk",
     "transpose",
     "unstack",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 
 class Error(Exception):
     """The base class of hotkiln's exceptions."""
@@ -61,6 +63,12 @@ class OutOfMemoryError(Error, MemoryError):
 
 class IntegerOverflowError(OverflowError, ValueError):
     """An integer is out of the range of the dtype that it has to take."""
+
+
+class LinAlgError(Error, np.linalg.LinAlgError):
+    """A matrix is singular, or is not square."""
+
+    __module__ = "hotkiln.linalg"
 
 
 class UnknownNameError(KeyError, ValueError):

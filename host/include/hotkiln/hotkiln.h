@@ -11,6 +11,7 @@
 #include <hotkiln/kmeans.h>
 #include <hotkiln/knn.h>
 #include <hotkiln/launch.h>
+#include <hotkiln/linalg.h>
 #include <hotkiln/memory.h>
 #include <hotkiln/module.h>
 #include <hotkiln/operand.h>

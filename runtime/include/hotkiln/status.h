@@ -33,7 +33,8 @@ typedef enum hk_status {
     HK_ERROR_NO_GPU = 9,       /* this machine has no GPU */
     HK_ERROR_OUT_OF_MEMORY = 10,
     HK_ERROR_INTERRUPTED = 11, /* the interrupt callback asked to stop */
-    HK_ERROR_OVERFLOW = 12     /* an integer is out of the range of the dtype that it has to take */
+    HK_ERROR_OVERFLOW = 12,    /* an integer is out of the range of the dtype that it has to take */
+    HK_ERROR_LINALG = 13       /* a matrix is singular, or is not square */
 } hk_status;
 
 /* The message of this thread's last failure. Valid until the thread's next failure. */

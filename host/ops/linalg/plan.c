@@ -1,0 +1,261 @@
+#include "ops/linalg/plan.h"
+
+#include <stdlib.h>
+
+#include "array/kinds.h"
+#include "base/error.h"
+
+enum {
+    FEW_COLUMNS = 4,           /* that the thin kernel takes in one pass over a */
+    TINY_MATRIX = 100,         /* elements of a result that would leave most of any tile empty */
+    NARROW = 16,               /* columns that cost less to multiply than a costs to pack */
+    LEAST_TENSOR_DEPTH = 32,   /* below it, padding would more than double the factors */
+    LEAST_READS = 16,          /* by a thread of the thin kernel, to pay for a split */
+    LONGEST_SUM = 8192,        /* of terms that are added one after the other */
+    MOST_SPLIT_DEPTH = 1 << 29 /* the kernels count a split's bytes in an int */
+};
+
+enum {
+    WHOLE_PANEL = 128,     /* the most columns of a matrix that one team factors alone */
+    WIDEST_PANEL = 32,     /* of a larger one */
+    NARROWEST_PANEL = 8,   /* below it, the launches cost more than shared memory saves */
+    SCRATCH_PANEL = 16,    /* for a panel too tall for shared memory */
+    PANEL_RESERVE = 1024,  /* bytes of static shared memory */
+    EASY_SHARED = 24 << 10 /* leaves room for several blocks on any multiprocessor */
+};
+
+typedef struct tensor_tile {
+    uint8_t warps_a, warps_b, fragments_a, fragments_b, slab, stages;
+    uint8_t only_sm; /* 0 for any */
+    uint8_t speed;   /* on a full tile, relative to the others' */
+} tensor_tile;
+
+/* Hopper multiplies its own by groups of warps. */
+static const tensor_tile TENSOR_TILES[] = {
+    {8, 1, 1, 32, 128, 4, 90, 20}, /* 128 x 256 */
+    {8, 1, 1, 16, 128, 4, 90, 16}, /* 128 x 128 */
+    {2, 2, 4, 8, 128, 3, 0, 13},   /* 128 x 128 */
+    {2, 2, 4, 8, 64, 3, 0, 11},    /* the same, in half the shared memory */
+    {2, 2, 2, 4, 128, 3, 0, 8},    /* 64 x 64 */
+    {2, 1, 1, 4, 64, 4, 0, 3},     /* 32 x 32 */
+};
+
+typedef struct fma_tile {
+    uint8_t down, across, each, depth; /* the depth halves for sums of 16 bytes */
+    uint8_t largest_sum;               /* in bytes */
+    uint8_t speed;                     /* on a full tile, relative to the others' */
+} fma_tile;
+
+static const fma_tile FMA_TILES[] = {
+    {16, 16, 8, 8, 8, 10},  /* 128 x 128 */
+    {16, 16, 4, 16, 16, 7}, /* 64 x 64 */
+    {8, 8, 4, 16, 16, 6},   /* 32 x 32 */
+    {16, 4, 4, 16, 16, 5},  /* 64 x 16 */
+    {8, 8, 2, 16, 16, 3},   /* 16 x 16 */
+};
+
+int64_t hk_sum_size(hk_dtype dtype) { return hk_max(4, (int64_t)hk_dtype_size(dtype)); }
+
+unsigned hk_team_size(int64_t count, int64_t most) {
+    unsigned size = 1;
+    while (size < count && 2 * (int64_t)size <= most) size *= 2;
+    return size;
+}
+
+hk_geometry hk_over_teams(int64_t items, linalg_team team) {
+    return (hk_geometry){hk_ceil_div(items, LINALG_THREADS / team.size), LINALG_THREADS, 0};
+}
+
+bool hk_has_aligned_rows(const hk_matrix *matrix, int64_t element_size, int64_t bytes) {
+    const linalg_matrix *layout = &matrix->layout;
+    uint64_t bits = hk_buffer_address(matrix->buffer) + (uint64_t)layout->first;
+    bits |= (uint64_t)layout->row_step;
+    for (int axis = 0; axis < LINALG_BATCH_AXES; axis++)
+        bits |= (uint64_t)layout->batch_steps[axis];
+    return layout->column_step == element_size && bits % (uint64_t)bytes == 0;
+}
+
+bool hk_wants_transposing(const hk_product *product) {
+    return product->rows < product->columns && product->rows <= NARROW;
+}
+
+static bool lies_along_depth(const hk_matrix *matrix) {
+    const linalg_matrix *layout = &matrix->layout;
+    return !layout->row_step || llabs(layout->column_step) <= llabs(layout->row_step);
+}
+
+/* Splits the depth into about `splits` whole numbers of `unit`, none longer than `longest`. */
+static void split(hk_product_plan *plan, int64_t splits, int64_t unit, int64_t longest) {
+    int64_t depth = hk_max(1, plan->depth);
+    splits = hk_max(splits, hk_ceil_div(depth, hk_min(longest, MOST_SPLIT_DEPTH)));
+    plan->split_depth = hk_round_up(hk_ceil_div(depth, splits), unit);
+    plan->splits = hk_ceil_div(depth, plan->split_depth);
+}
+
+/* Rounding errors grow with a sum's length. But partial results must not outgrow the factors. */
+static int64_t longest_sum(const hk_product *product) {
+    if (!hk_is_inexact(product->dtype)) return MOST_SPLIT_DEPTH;
+    int64_t terms = hk_max(LONGEST_SUM, hk_min(product->rows, product->columns));
+    return hk_dtype_size(product->dtype) == 2 ? 4 * terms : terms;
+}
+
+static int64_t count_tiles(const hk_product *product, int64_t rows, int64_t columns) {
+    return product->batch.count * hk_ceil_div(product->rows, rows) *
+           hk_ceil_div(product->columns, columns);
+}
+
+/* What a block takes as long as multiplying this much depth. */
+typedef struct overheads {
+    int64_t start; /* its first reads and its stores */
+    int64_t split; /* writing partial sums, and reading them again */
+} overheads;
+
+static const overheads FMA_OVERHEADS = {16, 48};
+static const overheads TENSOR_OVERHEADS = {256, 1024};
+
+typedef struct tiling {
+    int64_t tiles, splits;
+    double time;
+} tiling;
+
+/* The time counts padding, idle multiprocessors, and the latency that few threads cannot hide. The
+ * depth is split if that is clearly sooner done. */
+static tiling try_tile(const hk_device_properties *device, const hk_product *product, int64_t rows,
+                       int64_t columns, int64_t threads, int speed, overheads costs) {
+    const int64_t tiles = count_tiles(product, rows, columns);
+    const int64_t filling = (int64_t)device->multiprocessors * (LINALG_THREADS / threads);
+    tiling best = {0};
+    for (int64_t sets = 0; sets <= 4; sets++) {
+        const int64_t splits =
+            hk_max(1, hk_min(sets * filling / tiles, product->depth / costs.split));
+        const int64_t blocks = hk_round_up(tiles * splits, device->multiprocessors) + filling / 2;
+        const int64_t depth =
+            hk_ceil_div(product->depth, splits) + costs.start + (splits > 1 ? costs.split : 0);
+        const double time = (double)blocks * (double)(rows * columns) * (double)depth / speed;
+        if (!sets || time < (best.splits == 1 ? 0.9 : 1) * best.time)
+            best = (tiling){tiles, splits, time};
+    }
+    return best;
+}
+
+static void plan_thin(const hk_device_properties *device, const hk_product *product,
+                      hk_product_plan *plan) {
+    const int64_t size = (int64_t)hk_dtype_size(product->dtype), run = hk_min(8, 16 / size);
+    const bool along_depth = lies_along_depth(&product->a);
+    const hk_matrix columns_of_a = hk_matrix_transposed(product->a);
+    int64_t rows = 1;
+    int64_t depth = 1;
+    if (product->depth >= run && hk_has_aligned_rows(&product->a, size, run * size)) {
+        bool b_suits = hk_has_aligned_rows(&product->b, size, run * size);
+        plan->packs_b = !b_suits && product->rows >= 16 * product->columns &&
+                        product->rows * product->depth >= 1 << 20;
+        if (b_suits || plan->packs_b) depth = run;
+    } else if (product->rows % run == 0 && hk_has_aligned_rows(&columns_of_a, size, run * size)) {
+        rows = run;
+    }
+    const int64_t columns = hk_team_size(product->columns, FEW_COLUMNS);
+    const int64_t items = count_tiles(product, rows, columns), reads = product->depth / depth;
+    const int64_t threads = (int64_t)device->multiprocessors * 1024;
+
+    /* A team is as wide as coalescing asks for, or as fills the device. */
+    int64_t most = along_depth ? LINALG_THREADS : LINALG_THREADS / hk_team_size(items, 32);
+    int64_t wanted = hk_max(along_depth ? 32 : 1, threads / items);
+    plan->team = (linalg_team){hk_team_size(hk_min(wanted, reads / 4), most), !along_depth};
+    int64_t splits = hk_min(threads / items, reads / LEAST_READS) / plan->team.size;
+    split(plan, splits, depth * plan->team.size, longest_sum(product) / 4 * plan->team.size);
+    plan->kernel = HK_THIN_PRODUCT;
+    plan->variant = (hk_variant){{0, 0, (uint8_t)rows, (uint8_t)depth, (uint8_t)columns}};
+    plan->geometry = hk_over_teams(items * plan->splits, plan->team);
+}
+
+static void plan_tiled(const hk_device_properties *device, const hk_product *product,
+                       hk_product_plan *plan) {
+    /* An unrolled 64-bit product is several instructions: too much code in the largest tile. */
+    const int64_t sum_size = hk_sum_size(product->dtype);
+    const int64_t weight = hk_is_integer(product->dtype) && sum_size == 8 ? 16 : sum_size;
+    const uint8_t along_depth = lies_along_depth(&product->a) + 2 * lies_along_depth(&product->b);
+    double least_time = 0;
+    for (const fma_tile *tile = FMA_TILES; tile < FMA_TILES + HK_COUNT(FMA_TILES); tile++) {
+        if (weight > tile->largest_sum) continue;
+        const int64_t threads = (int64_t)tile->down * tile->across;
+        const tiling tried =
+            try_tile(device, product, (int64_t)tile->down * tile->each,
+                     (int64_t)tile->across * tile->each, threads, tile->speed, FMA_OVERHEADS);
+        if (least_time > 0 && tried.time >= least_time) continue;
+        least_time = tried.time;
+        const uint8_t depth = sum_size == 16 ? tile->depth / 2 : tile->depth;
+        split(plan, tried.splits, depth, longest_sum(product));
+        plan->variant =
+            (hk_variant){{0, 0, tile->down, tile->across, tile->each, depth, along_depth}};
+        plan->geometry = (hk_geometry){tried.tiles * plan->splits, threads, 0};
+    }
+    plan->kernel = HK_TILED_PRODUCT;
+}
+
+static void plan_tensor(const hk_device_properties *device, const hk_product *product,
+                        hk_product_plan *plan) {
+    double least_time = 0;
+    for (const tensor_tile *tile = TENSOR_TILES; tile < TENSOR_TILES + HK_COUNT(TENSOR_TILES);
+         tile++) {
+        const int64_t rows = 16L * tile->warps_a * tile->fragments_a;
+        const int64_t columns = 8L * tile->warps_b * tile->fragments_b;
+        const uint64_t shared = (uint64_t)(rows + columns) * tile->slab * tile->stages;
+        if (shared > device->max_shared_per_block) continue;
+        if (tile->only_sm && tile->only_sm != device->sm) continue;
+        const int64_t threads = 32L * tile->warps_a * tile->warps_b, unit = tile->slab / 2;
+        const tiling tried =
+            try_tile(device, product, rows, columns, threads, tile->speed, TENSOR_OVERHEADS);
+        if (least_time > 0 && tried.time >= least_time) continue;
+        least_time = tried.time;
+        plan->depth = hk_round_up(product->depth, unit);
+        split(plan, tried.splits, unit, longest_sum(product));
+        plan->variant = (hk_variant){{0, 0, tile->warps_a, tile->warps_b, tile->fragments_a,
+                                      tile->fragments_b, tile->slab, tile->stages}};
+        plan->geometry = (hk_geometry){tried.tiles * plan->splits, threads, shared};
+    }
+    plan->kernel = HK_TENSOR_PRODUCT;
+    plan->packs_a = plan->depth != product->depth || !hk_has_aligned_rows(&product->a, 2, 16);
+    plan->packs_b = plan->depth != product->depth || !hk_has_aligned_rows(&product->b, 2, 16);
+}
+
+hk_product_plan hk_plan_product(const hk_device_properties *device, const hk_product *product) {
+    const hk_product_plan blank = {.depth = product->depth};
+    hk_product_plan plan = blank;
+    bool has_tensor_cores = (product->dtype == HK_FLOAT16 && device->sm >= 75) ||
+                            (product->dtype == HK_BFLOAT16 && device->sm >= 80);
+    bool is_tiny =
+        product->rows * product->columns <= TINY_MATRIX && product->depth < LEAST_TENSOR_DEPTH;
+    if (product->columns <= FEW_COLUMNS || is_tiny) {
+        plan_thin(device, product, &plan);
+        return plan;
+    }
+    if (has_tensor_cores && product->depth >= LEAST_TENSOR_DEPTH) {
+        plan_tensor(device, product, &plan);
+        if (product->columns > NARROW || !plan.packs_a) return plan;
+    }
+    plan = blank;
+    plan_tiled(device, product, &plan);
+    return plan;
+}
+
+linalg_team hk_plan_join(const hk_device_properties *device, int64_t size, int64_t splits) {
+    int64_t wanted = hk_max(splits / 1024, (int64_t)device->multiprocessors * 1024 / size);
+    return (linalg_team){
+        hk_team_size(hk_min(wanted, splits / 4), LINALG_THREADS / hk_team_size(size, 8)), true};
+}
+
+hk_geometry hk_over_shared_teams(int64_t items, linalg_team team, int64_t bytes) {
+    int64_t teams = hk_max(1, LINALG_THREADS / team.size);
+    while (teams > 1 && teams * team.size > 32 && teams * bytes > EASY_SHARED) teams /= 2;
+    return (hk_geometry){hk_ceil_div(items, teams), teams * team.size, (uint64_t)(teams * bytes)};
+}
+
+int64_t hk_plan_panel_width(const hk_device_properties *device, int64_t rows, int64_t columns,
+                            int64_t element_size, bool *is_in_shared) {
+    const int64_t fitting =
+        ((int64_t)device->max_shared_per_block - PANEL_RESERVE) / ((rows | 1) * element_size);
+    *is_in_shared = fitting >= hk_min(columns, NARROWEST_PANEL);
+    if (!*is_in_shared) return hk_min(columns, SCRATCH_PANEL);
+    if (columns <= hk_min(fitting, WHOLE_PANEL)) return columns;
+    return hk_team_size(WIDEST_PANEL, hk_min(fitting, WIDEST_PANEL));
+}

@@ -1,0 +1,75 @@
+"""Products and systems of the sizes that only a GPU has the time for."""
+
+import numpy as np
+import pytest
+from array_cases import EPSILON, assert_same, to_bfloat16, to_device, to_host
+
+import hotkiln as hk
+
+pytestmark = pytest.mark.gpu
+
+
+def uniform(rng, shape, dtype):
+    """Mostly positive, so that sums grow and their rounding shows."""
+    values = rng.random(shape, "float32") - np.float32(0.25)
+    return to_bfloat16(values) if dtype == "bfloat16" else values.astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64"])
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns"),
+    [
+        (4096, 4096, 4096),
+        (3001, 1001, 2003),
+        (1400, 512, 1400),
+        (200, 100_000, 300),
+        (100_000, 100, 12),
+        (4096, 4096, 1),
+        (1, 4096, 4096),
+    ],
+)
+def test_large_products(dtype, rows, depth, columns):
+    rng = np.random.default_rng(0)
+    a, b = uniform(rng, (rows, depth), dtype), uniform(rng, (depth, columns), dtype)
+    x, y = to_device(a, dtype), to_device(b, dtype)
+    product = to_host(hk.matmul(x, y))
+    picked = np.r_[0, rows - 1, rng.integers(rows, size=60)]
+    expected = a[picked].astype(float) @ b.astype(float)
+    tolerance = EPSILON[dtype] * (0.6 if x.itemsize == 2 else 80)
+    np.testing.assert_allclose(product[picked], expected, rtol=tolerance, atol=tolerance)
+    ones = hk.ones(columns, dtype=x.dtype)
+    biased = to_host(hk.addmm(ones, x, y, alpha=-2))[picked]
+    np.testing.assert_allclose(biased, 1 - 2 * expected, rtol=tolerance, atol=4 * tolerance)
+    np.testing.assert_array_equal(to_host(hk.matmul(x, y)), product)
+
+
+@pytest.mark.parametrize(("dtype", "depth"), [("int8", 3), ("float16", 64)])
+def test_a_result_of_over_2_to_the_32_elements(dtype, depth, side=66_000):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-3, 4, shape).astype(dtype) for shape in ((side, depth), (depth, side)))
+    rows = hk.split(hk.matmul(a, b), [2, side - 2])
+    assert_same(rows[0], a[:2] @ b)
+    assert_same(rows[2], a[-2:] @ b)
+
+
+def test_a_depth_of_over_2_to_the_32(depth=2**32 + 11):
+    ones = hk.ones(depth, dtype="uint8")
+    assert_same(hk.matmul(ones, ones), np.uint8(depth % 256))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "shape"),
+    [
+        ("float32", (3000, 3000)),
+        ("float64", (4100, 4100)),
+        ("complex64", (8, 300, 300)),
+        ("float32", (20_000, 16, 16)),
+    ],
+)
+def test_large_systems(dtype, shape):
+    rng = np.random.default_rng(0)
+    a, b = (rng.standard_normal(each).astype(dtype) for each in (shape, (*shape[:-1], 40)))
+    x = hk.linalg.solve(a, b).numpy()
+    wide = a.astype(np.result_type(dtype, float))
+    bound = 100 * EPSILON[dtype] * np.max(abs(wide) @ abs(x), axis=-2, keepdims=True)
+    assert np.all(abs(wide @ x - b) <= bound)
