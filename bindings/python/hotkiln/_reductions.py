@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 from ._array import Array
 from ._dtypes import CODES, is_record, normalise
 from ._ffi import lib
 from ._operation import Axes, Operation, axis_list, axis_number, handle_of
+from ._tracing import Traced
 
 
 def dtype_code(dtype: Any) -> int:
@@ -27,6 +28,8 @@ def real_number(value: Any, what: str) -> float:
 
 
 def _reduce(code: int, x: Any, axis: Axes, keepdims: bool, out: Any, dtype: Any = None) -> Array:
+    if type(x) is Traced:  # inside a fused function, a stand-in takes the array's place
+        return cast(Array, x._reduce(code, axis, keepdims=keepdims, dtype=dtype, out=out))
     with Operation(x, out=out) as op:
         how = *axis_list(axis), bool(keepdims), dtype_code(dtype)
         return op.result(lib.hk_reduce, code, handle_of(op.arrays[0]), *how, op.out)
