@@ -128,6 +128,13 @@ done:
     return status;
 }
 
+/* The bounds in HK_LAUNCH_SYMBOL are those of the host's launch, and a child's would differ. */
+static bool launches_kernels(hk_program *const *programs, size_t count) {
+    bool launches = false;
+    for (size_t i = 0; i < count; i++) launches |= hk_program_needs_device_runtime(programs[i]);
+    return launches;
+}
+
 hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_target *target,
                        hk_plan **made) {
     hk_status status = HK_OK;
@@ -139,9 +146,13 @@ hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_targe
     HK_REQUIRE_MEMORY(plan->units && plan->published);
     plan->published_count = plan->published_capacity = CHECK_HEAP_SLOT + 1;
     plan->unit_count = count;
+    const bool is_left_alone = launches_kernels(programs, count);
+    if (is_left_alone)
+        hk_list_add(&plan->calls.unknown.unchecked,
+                    "everything, as its module launches kernels from the device");
     for (size_t i = 0; i < count; i++) {
         plan->units[i].program = programs[i];
-        HK_TRY(parse_unit(plan, &plan->units[i]));
+        if (!is_left_alone) HK_TRY(parse_unit(plan, &plan->units[i]));
         const hk_ptx_module *ptx = plan->units[i].ptx;
         if (!ptx) plan->open |= CHECK_OPEN_WINDOWS;
         plan->has_constants |= !ptx || constant_bytes(ptx->variables);

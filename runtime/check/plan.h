@@ -62,7 +62,8 @@ typedef struct hk_plan {
     bool has_checks; /* some unit has, so the module has HK_LAUNCH_SYMBOL */
 } hk_plan;
 
-/* Borrows the programs. One that is a cubin, or whose PTX is not understood, is left as it is. */
+/* Borrows the programs. One that is a cubin, or whose PTX is not understood, is left as it is. So
+ * are all, if one launches kernels. */
 hk_status hk_plan_make(hk_program *const *programs, size_t count, const hk_target *target,
                        hk_plan **plan);
 void hk_plan_free(hk_plan *plan);

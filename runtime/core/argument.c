@@ -165,6 +165,14 @@ static hk_status bind_device_memory(const hk_binding *binding, hk_slot *slot) {
     return hk_check_alignment(binding, arg->value.u);
 }
 
+static hk_status bind_raw_address(const hk_binding *binding, hk_slot *slot) {
+    const hk_arg *arg = binding->arg;
+    if (arg->kind != HK_ARG_BYTES || !(arg->flags & HK_ARG_RAW) || arg->size != sizeof *slot->words)
+        return hk_refuse(binding, HK_ERROR_TYPE, "it takes an array, a null pointer or an address");
+    memcpy(slot->words, arg->value.host, sizeof *slot->words);
+    return HK_OK;
+}
+
 static hk_status bind_pointer(const hk_binding *binding, hk_slot *slot) {
     const hk_arg *arg = binding->arg;
     if (arg->kind == HK_ARG_POINTER || arg->kind == HK_ARG_HOST) {
@@ -177,7 +185,7 @@ static hk_status bind_pointer(const hk_binding *binding, hk_slot *slot) {
     }
     hk_number address = number_of(arg);
     if (address.kind != HK_NUMBER_INTEGER || arg->dtype == HK_BOOL)
-        return hk_refuse(binding, HK_ERROR_TYPE, "it takes an array, a null pointer or an address");
+        return bind_raw_address(binding, slot);
     if (address.negative) return hk_refuse(binding, HK_ERROR_VALUE, "an address is never negative");
     slot->words[0] = address.bits;
     return hk_check_alignment(binding, address.bits);

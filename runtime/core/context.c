@@ -64,3 +64,15 @@ hk_status hk_device_make_current(hk_device *device) {
 done:
     return status;
 }
+
+hk_status hk_device_native_context(hk_device *device, uintptr_t *context) {
+    hk_status status = HK_OK;
+    cu_context *primary = NULL;
+    HK_REQUIRE_ARG(context);
+    HK_REQUIRE_ARG(device);
+    HK_TRY(hk_refuse_fork());
+    HK_TRY(hk_check(device, primary_context(device, &primary), "opening the context"));
+done:
+    if (context) *context = (uintptr_t)primary;
+    return status;
+}

@@ -46,6 +46,8 @@ void hk_event_release(hk_event *event) {
     free(event);
 }
 
+uintptr_t hk_event_native(const hk_event *event) { return event ? (uintptr_t)event->native : 0; }
+
 hk_status hk_event_record(hk_event *event, hk_stream *stream) {
     hk_status status = HK_OK;
     hk_scope scope = {0};

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/options.h"
 #include "base/text.h"
 #include "core/checked.h"
 #include "core/context.h"
@@ -130,6 +131,36 @@ const hk_kernel_attributes *hk_kernel_get_attributes(const hk_kernel *kernel) {
     return kernel ? &kernel->attributes : NULL;
 }
 
+/* A loaded image tells only the size, which is a multiple of the alignment. */
+static uint32_t alignment_among_parameters(const hk_parameter *parameter) {
+    enum { WORD = 8 };
+    if (parameter->kind != HK_PARAMETER_POINTER && parameter->alignment)
+        return parameter->alignment;
+    const uint32_t size = parameter->size | WORD;
+    return size & -size;
+}
+
+hk_status hk_kernel_get_parameter(const hk_kernel *kernel, size_t index,
+                                  hk_kernel_parameter *parameter) {
+    hk_status status = HK_OK;
+    HK_REQUIRE_ARG(kernel);
+    HK_REQUIRE_ARG(parameter);
+    HK_REQUIRE(parameter->struct_size > sizeof parameter->struct_size, HK_ERROR_VALUE,
+               "set the struct_size of hk_kernel_parameter first");
+    HK_REQUIRE(index < kernel->signature->parameter_count, HK_ERROR_INDEX,
+               "%s has no parameter at index %zu", kernel->attributes.signature, index);
+    const hk_parameter *known = &kernel->signature->parameters[index];
+    const hk_kernel_parameter full = {.type = known->type,
+                                      .size = known->size,
+                                      .alignment = alignment_among_parameters(known),
+                                      .is_pointer = known->kind == HK_PARAMETER_POINTER,
+                                      .dtype = known->dtype,
+                                      .lanes = known->lanes};
+    hk_options_write(parameter, parameter->struct_size, &full, sizeof full);
+done:
+    return status;
+}
+
 const hk_parameter_details *hk_kernel_parameter_details(hk_kernel *kernel, size_t index) {
     static const hk_parameter_details unknown = {0};
     const hk_parameter_details *all = atomic_load_explicit(&kernel->details, memory_order_acquire);
@@ -161,6 +192,25 @@ hk_status hk_kernel_allow_shared(hk_kernel *kernel, uint64_t shared) {
                    CU_FUNCTION_MAX_DYNAMIC_SHARED, (int)most));
     atomic_store(&kernel->allowed_shared, most);
 done:
+    return status;
+}
+
+hk_status hk_kernel_attribute(hk_kernel *kernel, int32_t attribute, int32_t *value) {
+    hk_status status = HK_OK;
+    hk_scope scope = {0};
+    HK_REQUIRE_ARG(value);
+    *value = 0;
+    HK_REQUIRE_ARG(kernel);
+    hk_device *device = kernel->module->device;
+    HK_TRY(hk_enter(device, &scope));
+    cu_result result = CU_ERROR_INVALID_VALUE;
+    if (attribute >= 0 && attribute <= CU_FUNCTION_LAST_ATTRIBUTE)
+        result = device->driver->function_attribute(value, attribute, kernel->native);
+    HK_REQUIRE(result != CU_ERROR_INVALID_VALUE, HK_ERROR_VALUE,
+               "a kernel on %s has no attribute %d", device->id, attribute);
+    HK_TRY(hk_check(device, result, "reading an attribute"));
+done:
+    hk_leave(&scope);
     return status;
 }
 

@@ -72,6 +72,21 @@ static const void *image_of(const hk_module *module, size_t index, size_t *size)
     return checked->data;
 }
 
+/* Leaves `archive` empty if no program needs it. */
+static hk_status read_device_runtime(const hk_module *module, hk_text *archive) {
+    const hk_device *device = module->device;
+    bool is_needed = false;
+    for (size_t i = 0; i < module->program_count; i++)
+        is_needed |= hk_program_needs_device_runtime(module->programs[i]);
+    if (!is_needed) return HK_OK;
+    if (!device->driver->launches_from_kernels)
+        return hk_fail(HK_ERROR_COMPILE,
+                       "%s cannot run code that launches kernels itself: use a GPU, or launch "
+                       "them from the host",
+                       device->id);
+    return hk_device_runtime_read(&device->target, archive);
+}
+
 static hk_status link_and_load(hk_module *module) {
     hk_status status = HK_OK;
     hk_device *device = module->device;
@@ -79,9 +94,12 @@ static hk_status link_and_load(hk_module *module) {
     cu_linker *linker = NULL;
     void *linked = NULL;
     size_t size = 0;
+    hk_text archive = {0};
     jit_options jit;
+    HK_TRY(read_device_runtime(module, &archive));
     start_options(&jit);
-    if (module->checks) add_option(&jit, CU_JIT_MAX_REGISTERS, HK_CHECKED_REGISTERS);
+    if (module->checks && !archive.size)
+        add_option(&jit, CU_JIT_MAX_REGISTERS, HK_CHECKED_REGISTERS);
     HK_TRY(HK_CALL(device, link_create, jit.count, jit.options, jit.values, &linker));
     cu_result result = CU_SUCCESS;
     for (size_t i = 0; i < module->program_count && result == CU_SUCCESS; i++) {
@@ -90,11 +108,15 @@ static hk_status link_and_load(hk_module *module) {
         result = driver->link_add(linker, is_ptx ? CU_LINK_INPUT_PTX : CU_LINK_INPUT_CUBIN, image,
                                   size + is_ptx, "program", 0, NULL, NULL);
     }
+    if (result == CU_SUCCESS && archive.size)
+        result = driver->link_add(linker, CU_LINK_INPUT_LIBRARY, archive.data, archive.size,
+                                  "libcudadevrt.a", 0, NULL, NULL);
     if (result == CU_SUCCESS) result = driver->link_complete(linker, &linked, &size);
     HK_TRY(check_loading(device, result, "linking", &jit));
     HK_TRY(load_image(module, linked));
 done:
     if (linker) (void)driver->link_destroy(linker);
+    hk_text_free(&archive);
     return status;
 }
 

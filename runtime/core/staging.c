@@ -28,6 +28,12 @@ typedef struct pipeline {
     cu_result result;
 } pipeline;
 
+bool hk_is_pageable(const hk_device *device, const void *host) {
+    unsigned type = 0;
+    return device->driver->pointer_attribute(&type, CU_POINTER_MEMORY_TYPE, (uintptr_t)host) !=
+           CU_SUCCESS;
+}
+
 bool hk_staging_pays(hk_staging *staging, uint64_t size) {
     if (size < SMALLEST_STAGED_COPY) return false;
     return atomic_fetch_add(&staging->bytes_seen, size) + size >= TRAFFIC_BEFORE_STAGING;

@@ -24,6 +24,9 @@ typedef struct hk_host_copy {
     bool to_device;
 } hk_host_copy;
 
+/* Whether the driver knows nothing of that host memory. */
+bool hk_is_pageable(const hk_device *device, const void *host);
+
 /* Counts the copy: pinning the ring is slow, so it waits until there has been enough traffic. */
 bool hk_staging_pays(hk_staging *staging, uint64_t size);
 

@@ -27,15 +27,15 @@ static hk_status add_stream(hk_device *device, cu_stream *native, bool owned, hk
     return HK_OK;
 }
 
-hk_status hk_stream_create(hk_device *device, hk_stream **stream) {
+static hk_status create_stream(hk_device *device, unsigned flags, hk_stream **stream) {
     hk_status status = HK_OK;
     hk_scope scope = {0};
     cu_stream *native = NULL;
-    HK_REQUIRE_ARG(stream);
+    HK_REQUIRE(stream, HK_ERROR_VALUE, "creating a stream: `stream` is NULL");
     *stream = NULL;
-    HK_REQUIRE_ARG(device);
+    HK_REQUIRE(device, HK_ERROR_VALUE, "creating a stream: `device` is NULL");
     HK_TRY(hk_enter(device, &scope));
-    HK_TRY(HK_CALL(device, stream_create, &native, CU_STREAM_NON_BLOCKING));
+    HK_TRY(HK_CALL(device, stream_create, &native, flags));
     pthread_mutex_lock(&device->streams.lock);
     status = add_stream(device, native, true, stream);
     pthread_mutex_unlock(&device->streams.lock);
@@ -43,6 +43,14 @@ hk_status hk_stream_create(hk_device *device, hk_stream **stream) {
 done:
     hk_leave(&scope);
     return status;
+}
+
+hk_status hk_stream_create(hk_device *device, hk_stream **stream) {
+    return create_stream(device, CU_STREAM_NON_BLOCKING, stream);
+}
+
+hk_status hk_stream_create_blocking(hk_device *device, hk_stream **stream) {
+    return create_stream(device, 0, stream);
 }
 
 hk_status hk_stream_default(hk_device *device, hk_stream **stream) {

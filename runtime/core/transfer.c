@@ -16,17 +16,11 @@ static hk_status check_range(const hk_stream *stream, const hk_buffer *buffer, u
     return hk_require_device(stream, buffer->device, "buffer");
 }
 
-static bool is_pageable(const hk_device *device, const void *host) {
-    unsigned type = 0;
-    return device->driver->pointer_attribute(&type, CU_POINTER_MEMORY_TYPE, (uintptr_t)host) !=
-           CU_SUCCESS;
-}
-
 static hk_status copy_with_host(const hk_buffer *buffer, const hk_host_copy *copy) {
     hk_status status = HK_OK;
     hk_device *device = buffer->device;
     bool is_on_host = buffer->kind == HK_MEMORY_PINNED;
-    bool pageable = !is_on_host && is_pageable(device, copy->host);
+    bool pageable = !is_on_host && hk_is_pageable(device, copy->host);
     bool staged = pageable && hk_staging_pays(&device->staging, copy->size);
     /* The driver has read pageable memory by the time it returns, so this one needs no wait. */
     if (pageable && !staged && copy->to_device)

@@ -76,4 +76,9 @@ const hk_cpu_kernel_info *hk_cpu_kernel_get_info(const hk_cpu_kernel *kernel);
  * the error: HK_ERROR_KERNEL_FAULT, HK_ERROR_INTERRUPTED or HK_ERROR_OUT_OF_MEMORY. */
 hk_status hk_cpu_kernel_run(const hk_cpu_kernel *kernel, const hk_cpu_launch *launch);
 
+/* The heap behind malloc in kernels. Once it is in use it stays as it is, and a larger size fails.
+ */
+uint64_t hk_heap_size(void);
+bool hk_heap_resize(uint64_t size);
+
 #endif

@@ -25,6 +25,8 @@ enum {
     CU_ERROR_LAUNCH_TIMEOUT = 702,
     CU_ERROR_CONTEXT_DESTROYED = 709,
     CU_ERROR_ASSERT = 710,
+    CU_ERROR_ALREADY_REGISTERED = 712,
+    CU_ERROR_NOT_REGISTERED = 713,
     CU_ERROR_HARDWARE_STACK = 714,
     CU_ERROR_LAUNCH_FAILED = 719,
     CU_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
@@ -68,13 +70,15 @@ enum {
 
 enum {
     CU_POINTER_MEMORY_TYPE = 2,
+    CU_POINTER_ON_DEVICE = 3,
     CU_POINTER_IS_MANAGED = 8,
     CU_POINTER_DEVICE_ORDINAL = 9,
     CU_POINTER_RANGE_START = 11,
     CU_POINTER_RANGE_SIZE = 12,
     CU_POINTER_POOL = 17,
     CU_MEMORY_TYPE_HOST = 1,
-    CU_MEMORY_TYPE_DEVICE = 2
+    CU_MEMORY_TYPE_DEVICE = 2,
+    CU_MEMORY_TYPE_UNIFIED = 4
 };
 
 enum {
@@ -90,7 +94,8 @@ enum {
     CU_JIT_ERROR_LOG = 5,
     CU_JIT_ERROR_LOG_SIZE = 6,
     CU_LINK_INPUT_CUBIN = 0,
-    CU_LINK_INPUT_PTX = 1
+    CU_LINK_INPUT_PTX = 1,
+    CU_LINK_INPUT_LIBRARY = 4
 };
 
 /* An option of our own, with no value: the module's kernels fault on races in shared memory, reads
@@ -103,7 +108,9 @@ enum {
     CU_HOST_ALLOC_PORTABLE = 1,
     CU_HOST_ALLOC_MAPPED = 2,
     CU_MANAGED_ATTACH_GLOBAL = 1,
-    CU_LIMIT_STACK_SIZE = 0
+    CU_LIMIT_STACK_SIZE = 0,
+    CU_LIMIT_HEAP_SIZE = 2,
+    CU_LAST_LIMIT = 6
 };
 
 /* Stream handles with a meaning of their own; a null handle is the legacy stream too. */

@@ -25,6 +25,24 @@ typedef struct cu_pool_properties {
     unsigned char reserved[72];
 } cu_pool_properties;
 
+/* One side of a CUDA_MEMCPY3D. */
+typedef struct cu_rows {
+    size_t x, y, z, level;
+    int memory_type;
+    void *host;
+    cu_address device; /* also for CU_MEMORY_TYPE_UNIFIED */
+    void *array;
+    void *reserved;
+    size_t pitch;
+    size_t slice_rows;
+} cu_rows;
+
+typedef struct cu_rows_copy {
+    cu_rows source;
+    cu_rows target;
+    size_t width, height, depth;
+} cu_rows_copy;
+
 /* X(member, exact symbol, required, parameters). A bare name can be an older ABI of the function,
  * and the newest suffix can take other arguments, so each version is fixed here. */
 /* clang-format off */
@@ -44,17 +62,27 @@ typedef struct cu_pool_properties {
     X(context_synchronize, cuCtxSynchronize, true, (void)) \
     X(limit_get, cuCtxGetLimit, true, (size_t *value, int limit)) \
     X(limit_set, cuCtxSetLimit, true, (int limit, size_t value)) \
+    X(profiler_start, cuProfilerStart, false, (void)) \
+    X(profiler_stop, cuProfilerStop, false, (void)) \
     X(memory_info, cuMemGetInfo_v2, true, (size_t *free_bytes, size_t *total_bytes)) \
     X(memory_alloc, cuMemAlloc_v2, true, (cu_address *address, size_t size)) \
     X(memory_alloc_managed, cuMemAllocManaged, true, (cu_address *address, size_t size, unsigned flags)) \
     X(memory_free, cuMemFree_v2, true, (cu_address address)) \
     X(host_alloc, cuMemHostAlloc, true, (void **pointer, size_t size, unsigned flags)) \
     X(host_free, cuMemFreeHost, true, (void *pointer)) \
+    X(host_register, cuMemHostRegister_v2, true, (void *pointer, size_t size, unsigned flags)) \
+    X(host_unregister, cuMemHostUnregister, true, (void *pointer)) \
     X(pointer_attribute, cuPointerGetAttribute, true, (void *value, int attribute, cu_address address)) \
     X(copy_to_device, cuMemcpyHtoDAsync_v2, true, (cu_address target, const void *source, size_t size, cu_stream *stream)) \
     X(copy_to_host, cuMemcpyDtoHAsync_v2, true, (void *target, cu_address source, size_t size, cu_stream *stream)) \
     X(copy, cuMemcpyAsync, true, (cu_address target, cu_address source, size_t size, cu_stream *stream)) \
+    X(copy_rows, cuMemcpy3DAsync_v2, true, (const cu_rows_copy *copy, cu_stream *stream)) \
     X(fill, cuMemsetD8Async, true, (cu_address target, unsigned char byte, size_t size, cu_stream *stream)) \
+    X(fill_16, cuMemsetD16Async, true, (cu_address target, unsigned short value, size_t count, cu_stream *stream)) \
+    X(fill_32, cuMemsetD32Async, true, (cu_address target, unsigned value, size_t count, cu_stream *stream)) \
+    X(fill_rows_8, cuMemsetD2D8Async, true, (cu_address target, size_t pitch, unsigned char value, size_t width, size_t height, cu_stream *stream)) \
+    X(fill_rows_16, cuMemsetD2D16Async, true, (cu_address target, size_t pitch, unsigned short value, size_t width, size_t height, cu_stream *stream)) \
+    X(fill_rows_32, cuMemsetD2D32Async, true, (cu_address target, size_t pitch, unsigned value, size_t width, size_t height, cu_stream *stream)) \
     X(pool_create, cuMemPoolCreate, false, (cu_pool **pool, const cu_pool_properties *properties)) \
     X(pool_set_attribute, cuMemPoolSetAttribute, false, (cu_pool *pool, int attribute, void *value)) \
     X(pool_get_attribute, cuMemPoolGetAttribute, false, (cu_pool *pool, int attribute, void *value)) \
@@ -100,6 +128,9 @@ typedef struct hk_driver {
 
     /* Whether module_load takes HK_JIT_FIND_HAZARDS. */
     bool finds_hazards;
+
+    /* Whether its linker takes CUDA's device runtime. */
+    bool launches_from_kernels;
 } hk_driver;
 
 /* NVIDIA's driver, loaded and initialised on the first call. HK_ERROR_NO_GPU if the machine has no

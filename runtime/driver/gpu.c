@@ -106,6 +106,7 @@ hk_status hk_gpu_driver_load(const hk_list *files, bool gpu_is_present, hk_drive
         if (result != CU_ERROR_STUB_LIBRARY) {
             hk_text_free(&tried);
             preload_ptx_compiler(file);
+            driver->launches_from_kernels = true;
             return start(driver, file, result, missing);
         }
         hk_text_appendf(&tried, "\n  %s: %s", file,

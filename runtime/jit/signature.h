@@ -4,6 +4,8 @@
 
 #include <hotkiln/program.h>
 
+#include "base/text.h"
+
 typedef enum hk_parameter_kind {
     HK_PARAMETER_SIZED,  /* only the size is known: a loaded image */
     HK_PARAMETER_SCALAR, /* a number, a bool or an enum */
@@ -41,6 +43,12 @@ typedef struct hk_parameter_details {
 
 /* Whether it was compiled with `checked`. */
 bool hk_program_is_checked(const hk_program *program);
+
+/* Whether it calls CUDA's device runtime, as a launch from a kernel does. */
+bool hk_program_needs_device_runtime(const hk_program *program);
+
+/* Reads libcudadevrt.a, from the installation of the NVRTC that `target` gets. */
+hk_status hk_device_runtime_read(const hk_target *target, hk_text *archive);
 
 /* The results below live as long as the program. */
 

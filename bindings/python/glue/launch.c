@@ -14,12 +14,22 @@ static bool read_integer(PyObject *object, int64_t *value) {
     return !overflow;
 }
 
+/* Programs often compute a grid with NumPy's integers. */
+static bool read_extent(PyObject *object, int64_t *extent) {
+    if (PyLong_Check(object)) return read_integer(object, extent);
+    PyObject *integer = PyNumber_Index(object);
+    bool is_read = integer && read_integer(integer, extent);
+    Py_XDECREF(integer);
+    if (!integer) PyErr_Clear();
+    return is_read;
+}
+
 static bool read_extents(PyObject *object, int64_t extents[3]) {
     if (!PyTuple_CheckExact(object)) return read_integer(object, &extents[0]);
     Py_ssize_t count = PyTuple_Size(object);
     bool is_read = count >= 1 && count <= 3;
     for (Py_ssize_t axis = 0; is_read && axis < count; axis++)
-        is_read = read_integer(PyTuple_GetItem(object, axis), &extents[axis]);
+        is_read = read_extent(PyTuple_GetItem(object, axis), &extents[axis]);
     return is_read;
 }
 

@@ -2,6 +2,7 @@
 #ifndef HOTKILN_HOTKILN_H
 #define HOTKILN_HOTKILN_H
 
+#include <hotkiln/addresses.h>
 #include <hotkiln/array.h>
 #include <hotkiln/cumulative.h>
 #include <hotkiln/device.h>

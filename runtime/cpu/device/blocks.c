@@ -91,7 +91,7 @@ void hk_cpu_block_retire(hk_cpu_block *block) {
     move_tail(after - 1, after);
     table_count--;
     block->state = HK_CPU_BLOCK_RETIRED;
-    if (block->kind == HK_CPU_BLOCK_VARIABLE || block->range.size > LARGEST_QUARANTINED) {
+    if (hk_cpu_is_borrowed(block) || block->range.size > LARGEST_QUARANTINED) {
         hk_cpu_block_release(block);
         return;
     }
@@ -119,6 +119,11 @@ hk_cpu_block *hk_cpu_block_find(cu_address address) {
     hk_cpu_block *block = after ? table[after - 1] : NULL;
     bool inside = block && address - block->range.address < block->range.size;
     return inside && !block->free_queued ? block : NULL;
+}
+
+bool hk_cpu_blocks_overlap(hk_cpu_range range) {
+    size_t after = count_up_to(range.address + range.size - 1);
+    return after && table[after - 1]->range.address + table[after - 1]->range.size > range.address;
 }
 
 hk_status hk_cpu_view_open(const cu_context *context, hk_cpu_view *view) {

@@ -8,7 +8,8 @@ typedef enum hk_cpu_block_kind {
     HK_CPU_BLOCK_DEVICE,
     HK_CPU_BLOCK_VARIABLE, /* part of a module's code */
     HK_CPU_BLOCK_PINNED,
-    HK_CPU_BLOCK_MANAGED
+    HK_CPU_BLOCK_MANAGED,
+    HK_CPU_BLOCK_REGISTERED /* the caller's own memory */
 } hk_cpu_block_kind;
 
 typedef enum hk_cpu_block_state {
@@ -40,7 +41,7 @@ typedef struct hk_cpu_view {
 } hk_cpu_view;
 
 static inline bool hk_cpu_is_host_kind(hk_cpu_block_kind kind) {
-    return kind == HK_CPU_BLOCK_PINNED || kind == HK_CPU_BLOCK_MANAGED;
+    return kind != HK_CPU_BLOCK_DEVICE && kind != HK_CPU_BLOCK_VARIABLE;
 }
 
 static inline void *hk_cpu_pointer(cu_address address) {
@@ -54,6 +55,11 @@ static inline void *hk_cpu_pointer(cu_address address) {
 /* Enters a copy of `description` in the table, which holds the one reference. NULL if there is no
  * memory; the owner is then not released. */
 hk_cpu_block *hk_cpu_block_add(const hk_cpu_block *description);
+
+/* Whether its bytes belong to something else, which frees them. */
+static inline bool hk_cpu_is_borrowed(const hk_cpu_block *block) {
+    return block->kind == HK_CPU_BLOCK_VARIABLE || block->kind == HK_CPU_BLOCK_REGISTERED;
+}
 
 /* Enters new memory, with gaps around it, as HK_CPU_BLOCK_PROMISED. */
 hk_cpu_block *hk_cpu_block_allocate(cu_context *context, hk_cpu_block_kind kind, uint64_t size);
@@ -72,6 +78,9 @@ void hk_cpu_block_release(hk_cpu_block *block);
 
 /* The block that holds the address and has not been freed, or NULL. */
 hk_cpu_block *hk_cpu_block_find(cu_address address);
+
+/* Whether any block, even one whose free is queued, has some of those bytes. */
+bool hk_cpu_blocks_overlap(hk_cpu_range range);
 
 hk_status hk_cpu_view_open(const cu_context *context, hk_cpu_view *view);
 void hk_cpu_view_close(hk_cpu_view *view);

@@ -132,7 +132,7 @@ static cu_result queue_free(cu_address address, bool pinned, const cu_stream *st
     if (!hk_cpu_current()) return CU_ERROR_INVALID_CONTEXT;
     if (address == 0) return CU_SUCCESS;
     hk_cpu_block *block = hk_cpu_block_find(address);
-    if (!block || block->range.address != address || block->kind == HK_CPU_BLOCK_VARIABLE ||
+    if (!block || block->range.address != address || hk_cpu_is_borrowed(block) ||
         pinned != (block->kind == HK_CPU_BLOCK_PINNED))
         return CU_ERROR_INVALID_VALUE;
     if (stream && block->kind != HK_CPU_BLOCK_DEVICE) return CU_ERROR_NOT_SUPPORTED;
@@ -178,8 +178,11 @@ cu_result hk_cpu_cu_pointer_attribute(void *value, int attribute, cu_address add
     CU_REQUIRE(block, CU_ERROR_INVALID_VALUE);
     switch (attribute) {
     case CU_POINTER_MEMORY_TYPE:
-        answer = block->kind == HK_CPU_BLOCK_PINNED ? CU_MEMORY_TYPE_HOST : CU_MEMORY_TYPE_DEVICE;
+        answer = block->kind == HK_CPU_BLOCK_PINNED || block->kind == HK_CPU_BLOCK_REGISTERED
+                     ? CU_MEMORY_TYPE_HOST
+                     : CU_MEMORY_TYPE_DEVICE;
         break;
+    case CU_POINTER_ON_DEVICE: *(cu_address *)value = address; goto done;
     case CU_POINTER_IS_MANAGED: answer = block->kind == HK_CPU_BLOCK_MANAGED; break;
     case CU_POINTER_DEVICE_ORDINAL: answer = block->context->ordinal; break;
     case CU_POINTER_RANGE_START: *(cu_address *)value = block->range.address; goto done;

@@ -1,5 +1,6 @@
 /* The CPU device's driver table, and the entries that describe devices, contexts and errors. */
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "cpu/device/failures.h"
@@ -69,6 +70,7 @@ static const error_words errors[] = {
     {CU_ERROR_NOT_SUPPORTED, "CUDA_ERROR_NOT_SUPPORTED", "the device does not support this"},
 };
 
+static atomic_size_t limits[CU_LAST_LIMIT + 1] = {HK_MAX_LOCAL_BYTES, 1 << 20};
 static cu_context contexts[HK_CPU_MAX_DEVICES];
 static _Thread_local cu_context *current;
 
@@ -105,15 +107,23 @@ cu_result hk_cpu_cu_version(int *version) {
 }
 
 cu_result hk_cpu_cu_limit_get(size_t *value, int limit) {
-    *value = HK_MAX_LOCAL_BYTES;
-    return limit == CU_LIMIT_STACK_SIZE ? CU_SUCCESS : CU_ERROR_INVALID_VALUE;
+    if (limit < 0 || limit > CU_LAST_LIMIT) return CU_ERROR_INVALID_VALUE;
+    *value = limit == CU_LIMIT_HEAP_SIZE ? hk_heap_size() : atomic_load(&limits[limit]);
+    return CU_SUCCESS;
 }
 
-/* The stack is always as large as it can be. */
+/* Only the heap's has an effect: the stack is as large as it can be, and printf has no bound. */
 cu_result hk_cpu_cu_limit_set(int limit, size_t value) {
-    return limit == CU_LIMIT_STACK_SIZE && value <= HK_MAX_LOCAL_BYTES ? CU_SUCCESS
-                                                                       : CU_ERROR_INVALID_VALUE;
+    if (limit < 0 || limit > CU_LAST_LIMIT) return CU_ERROR_INVALID_VALUE;
+    if (limit == CU_LIMIT_HEAP_SIZE)
+        return hk_heap_resize(value) ? CU_SUCCESS : CU_ERROR_INVALID_VALUE;
+    if (limit == CU_LIMIT_STACK_SIZE && value > HK_MAX_LOCAL_BYTES) return CU_ERROR_INVALID_VALUE;
+    atomic_store(&limits[limit], value);
+    return CU_SUCCESS;
 }
+
+cu_result hk_cpu_cu_profiler_start(void) { return CU_SUCCESS; }
+cu_result hk_cpu_cu_profiler_stop(void) { return CU_SUCCESS; }
 
 cu_result hk_cpu_cu_device_count(int *count) {
     *count = (int)hk_cpu_get_settings()->devices;

@@ -13,14 +13,15 @@ typedef struct transfer {
     hk_cpu_work work;
     cu_address target;
     cu_address source; /* 0 for a fill */
-    unsigned char byte;
-    size_t size;
+    uint32_t value;
+    size_t value_size;
+    size_t size;                /* of a row */
     hk_cpu_block *target_block; /* NULL for pageable memory */
     hk_cpu_block *source_block;
     unsigned char staged[];
 } transfer;
 
-typedef enum pageable_side { PAGEABLE_NEITHER, PAGEABLE_SOURCE, PAGEABLE_TARGET } pageable_side;
+enum { PAGEABLE_NEITHER = 0, PAGEABLE_SOURCE = 1, PAGEABLE_TARGET = 2 };
 
 static hk_status check_usable(const hk_cpu_block *block) {
     if (!block || block->state == HK_CPU_BLOCK_USABLE) return HK_OK;
@@ -28,6 +29,15 @@ static hk_status check_usable(const hk_cpu_block *block) {
                    "a copy or fill ran %s on another stream: make one stream wait for the other",
                    block->state == HK_CPU_BLOCK_PROMISED ? "before its memory was allocated"
                                                          : "after its memory was freed");
+}
+
+static void fill_row(const transfer *self) {
+    char *row = hk_cpu_pointer(self->target);
+    if (self->value_size == 1)
+        memset(row, (int)self->value, self->size);
+    else
+        for (size_t at = 0; at < self->size; at += self->value_size)
+            memcpy(row + at, &self->value, self->value_size);
 }
 
 static hk_status run_transfer(hk_cpu_work *work) {
@@ -40,7 +50,7 @@ static hk_status run_transfer(hk_cpu_work *work) {
     if (self->source)
         memmove(hk_cpu_pointer(self->target), hk_cpu_pointer(self->source), self->size);
     else
-        memset(hk_cpu_pointer(self->target), self->byte, self->size);
+        fill_row(self);
     hk_cpu_lock();
 done:
     return status;
@@ -91,7 +101,7 @@ static cu_result transfer_now(const cu_stream *stream, transfer *request) {
     return CU_ERROR_LAUNCH_FAILED;
 }
 
-static cu_result start(transfer *request, bool is_fill, pageable_side pageable, cu_stream *handle) {
+static cu_result start(transfer *request, bool is_fill, int pageable, cu_stream *handle) {
     cu_result result = CU_SUCCESS;
     cu_stream stream;
     size_t size = request->size;
@@ -99,10 +109,10 @@ static cu_result start(transfer *request, bool is_fill, pageable_side pageable, 
     CU_TRY(hk_cpu_stream_resolve(handle, &stream));
     if (size == 0) goto done;
     CU_TRY(hk_cpu_make_room());
-    CU_TRY(hold_range(request->target, size, pageable == PAGEABLE_TARGET, &request->target_block));
+    CU_TRY(hold_range(request->target, size, pageable & PAGEABLE_TARGET, &request->target_block));
     if (!is_fill)
         CU_TRY(
-            hold_range(request->source, size, pageable == PAGEABLE_SOURCE, &request->source_block));
+            hold_range(request->source, size, pageable & PAGEABLE_SOURCE, &request->source_block));
     bool from_pageable = !is_fill && !request->source_block;
     if (!request->target_block || (from_pageable && size > LARGEST_STAGED))
         result = transfer_now(&stream, request);
@@ -132,7 +142,64 @@ cu_result hk_cpu_cu_copy(cu_address target, cu_address source, size_t size, cu_s
     return start(&request, false, PAGEABLE_NEITHER, stream);
 }
 
+static cu_address row_address(const cu_rows *rows, size_t y, size_t z) {
+    cu_address first = rows->host ? (uintptr_t)rows->host : rows->device;
+    return first + ((rows->z + z) * rows->slice_rows + rows->y + y) * rows->pitch + rows->x;
+}
+
+/* Rows go last to first here and below, so that a range past its block's end changes nothing. */
+cu_result hk_cpu_cu_copy_rows(const cu_rows_copy *copy, cu_stream *stream) {
+    cu_result result = CU_SUCCESS;
+    int pageable =
+        (copy->source.host ? PAGEABLE_SOURCE : 0) | (copy->target.host ? PAGEABLE_TARGET : 0);
+    for (size_t row = copy->height * copy->depth; row-- > 0 && result == CU_SUCCESS;) {
+        size_t y = row % copy->height;
+        size_t z = row / copy->height;
+        transfer request = {.target = row_address(&copy->target, y, z),
+                            .source = row_address(&copy->source, y, z),
+                            .size = copy->width};
+        result = start(&request, false, pageable, stream);
+    }
+    return result;
+}
+
+static cu_result fill_rows(cu_address target, size_t pitch, uint32_t value, size_t value_size,
+                           size_t width, size_t height, cu_stream *stream) {
+    cu_result result = CU_SUCCESS;
+    for (size_t row = height; row-- > 0 && result == CU_SUCCESS;) {
+        transfer request = {.target = target + row * pitch,
+                            .value = value,
+                            .value_size = value_size,
+                            .size = width * value_size};
+        result = start(&request, true, PAGEABLE_NEITHER, stream);
+    }
+    return result;
+}
+
 cu_result hk_cpu_cu_fill(cu_address target, unsigned char byte, size_t size, cu_stream *stream) {
-    transfer request = {.target = target, .byte = byte, .size = size};
-    return start(&request, true, PAGEABLE_NEITHER, stream);
+    return fill_rows(target, 0, byte, sizeof byte, size, 1, stream);
+}
+
+cu_result hk_cpu_cu_fill_16(cu_address target, unsigned short value, size_t count,
+                            cu_stream *stream) {
+    return fill_rows(target, 0, value, sizeof value, count, 1, stream);
+}
+
+cu_result hk_cpu_cu_fill_32(cu_address target, unsigned value, size_t count, cu_stream *stream) {
+    return fill_rows(target, 0, value, sizeof value, count, 1, stream);
+}
+
+cu_result hk_cpu_cu_fill_rows_8(cu_address target, size_t pitch, unsigned char value, size_t width,
+                                size_t height, cu_stream *stream) {
+    return fill_rows(target, pitch, value, sizeof value, width, height, stream);
+}
+
+cu_result hk_cpu_cu_fill_rows_16(cu_address target, size_t pitch, unsigned short value,
+                                 size_t width, size_t height, cu_stream *stream) {
+    return fill_rows(target, pitch, value, sizeof value, width, height, stream);
+}
+
+cu_result hk_cpu_cu_fill_rows_32(cu_address target, size_t pitch, unsigned value, size_t width,
+                                 size_t height, cu_stream *stream) {
+    return fill_rows(target, pitch, value, sizeof value, width, height, stream);
 }

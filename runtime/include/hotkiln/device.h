@@ -51,6 +51,14 @@ HK_API const hk_target *hk_device_target(const hk_device *device);
 /* Any attribute, by its number in CUDA's CUdevice_attribute. */
 HK_API hk_status hk_device_attribute(hk_device *device, int32_t attribute, int32_t *value);
 
+/* A resource of kernels, such as their stack or malloc's heap, by its number in CUDA's CUlimit. The
+ * device may round a new value. */
+HK_API hk_status hk_device_limit(hk_device *device, int32_t limit, uint64_t *value);
+HK_API hk_status hk_device_set_limit(hk_device *device, int32_t limit, uint64_t value);
+
+/* Tells a profiler that runs the process to start or stop recording. Harmless without one. */
+HK_API hk_status hk_device_set_profiling(hk_device *device, bool is_on);
+
 /* Waits for all work on the device. */
 HK_API hk_status hk_device_synchronize(hk_device *device);
 
@@ -58,5 +66,8 @@ HK_API hk_status hk_device_synchronize(hk_device *device);
  * other function restores the context that it found, except that a thread with none keeps gpu:0's
  * once it has used gpu:0, as it would with the CUDA runtime. */
 HK_API hk_status hk_device_make_current(hk_device *device);
+
+/* That CUcontext. */
+HK_API hk_status hk_device_native_context(hk_device *device, uintptr_t *context);
 
 #endif

@@ -16,7 +16,8 @@ typedef enum hk_arg_kind {
 
 typedef enum hk_arg_flags {
     HK_ARG_READ_ONLY = 1, /* needs a pointer to const */
-    HK_ARG_STRIDED = 2    /* not contiguous in C order: refused, with the parameter's name */
+    HK_ARG_STRIDED = 2,   /* not contiguous in C order: refused, with the parameter's name */
+    HK_ARG_RAW = 4        /* untyped HK_ARG_BYTES that even a pointer takes, with no check */
 } hk_arg_flags;
 
 typedef struct hk_arg {

@@ -15,7 +15,8 @@ HK_API hk_status hk_module_compile_file(hk_device *device, const char *path,
 
 HK_API hk_status hk_module_load(hk_device *device, hk_program *program, hk_module **module);
 
-/* Links programs that were compiled with `relocatable`, and loads the result. */
+/* Links programs that were compiled with `relocatable`, and loads the result. If they launch
+ * kernels themselves, CUDA's libcudadevrt.a is found and linked in. */
 HK_API hk_status hk_module_link(hk_device *device, hk_program *const *programs, size_t count,
                                 hk_module **module);
 
@@ -55,7 +56,23 @@ typedef struct hk_kernel_attributes {
 
 HK_API const hk_kernel_attributes *hk_kernel_get_attributes(const hk_kernel *kernel);
 
+/* Only ever grows. */
+typedef struct hk_kernel_parameter {
+    size_t struct_size;
+    const char *type; /* "const float4 *"; valid as long as the kernel */
+    uint32_t size;
+    uint32_t alignment; /* among the kernel's parameters */
+    bool is_pointer;
+    hk_dtype dtype; /* of it or of what it points to; HK_VOID for a struct, or if unknown */
+    uint32_t lanes; /* 4 for float4, else 1 */
+} hk_kernel_parameter;
+
+/* Set `parameter->struct_size` first. */
+HK_API hk_status hk_kernel_get_parameter(const hk_kernel *kernel, size_t index,
+                                         hk_kernel_parameter *parameter);
+
 /* An attribute, by its number in CUDA's CUfunction_attribute, up to 15. */
+HK_API hk_status hk_kernel_attribute(hk_kernel *kernel, int32_t attribute, int32_t *value);
 HK_API hk_status hk_kernel_set_attribute(hk_kernel *kernel, int32_t attribute, int32_t value);
 
 /* How many blocks of that size one multiprocessor holds at a time. */

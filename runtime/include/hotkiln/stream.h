@@ -10,6 +10,9 @@ typedef struct hk_event hk_event;
 /* A new stream, which runs independently of the default one. */
 HK_API hk_status hk_stream_create(hk_device *device, hk_stream **stream);
 
+/* A new stream that CUDA orders with the default one: each waits for the other's earlier work. */
+HK_API hk_status hk_stream_create_blocking(hk_device *device, hk_stream **stream);
+
 /* CUDA's legacy default stream, which PyTorch and CuPy also start on. */
 HK_API hk_status hk_stream_default(hk_device *device, hk_stream **stream);
 
@@ -38,6 +41,9 @@ HK_API hk_status hk_stream_wait_stream(hk_stream *stream, hk_stream *other);
 HK_API hk_status hk_event_create(hk_device *device, bool timing, hk_event **event);
 HK_API hk_event *hk_event_retain(hk_event *event);
 HK_API void hk_event_release(hk_event *event);
+
+/* The CUevent. */
+HK_API uintptr_t hk_event_native(const hk_event *event);
 
 HK_API hk_status hk_event_record(hk_event *event, hk_stream *stream);
 HK_API hk_status hk_event_synchronize(hk_event *event);
