@@ -56,6 +56,17 @@ PACKERS: dict[type, Callable[[Any], bytes]] = {
 }
 
 
+def pack_pointer(address: int, size: int, code: int = lib.HK_VOID) -> bytes:
+    """Device memory that the launch knows no buffer for."""
+    return _ARG.pack(lib.HK_ARG_POINTER, code, 0, address, size, 0, 0)
+
+
+def pack_raw(data: bytes) -> bytes:
+    """A parameter's very bytes. `data` must live until the launch."""
+    address = address_of(ffi.from_buffer(data))
+    return _ARG.pack(lib.HK_ARG_BYTES, lib.HK_VOID, lib.HK_ARG_RAW, address, len(data), 0, 0)
+
+
 def pack_any(value: Any, borrowed: Borrowed, keep_alive: list[object]) -> bytes:
     """Packs an argument of any type. What the bytes point to goes into `keep_alive`."""
     if isinstance(value, int) and not isinstance(value, bool):

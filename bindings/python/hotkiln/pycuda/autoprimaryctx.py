@@ -1,0 +1,7 @@
+"""Importing this makes the default device's primary context current."""
+
+from .tools import get_default_device
+
+device = get_default_device(None)
+context = device.retain_primary_context()
+context.push()
