@@ -173,7 +173,7 @@ def split(x: Any, /, indices_or_sections: Shape, axis: SupportsIndex = 0) -> lis
     return parts
 
 
-def _numbers(x: Any) -> Array:
+def as_numbers(x: Any) -> Array:
     array = as_array(x)
     if is_record(array.dtype):
         raise TypeError("this operation needs numbers, not records")
@@ -182,12 +182,12 @@ def _numbers(x: Any) -> Array:
 
 def real(x: Any, /) -> Array:
     """The real parts, as a view."""
-    return _view(lib.hk_real, _numbers(x))
+    return _view(lib.hk_real, as_numbers(x))
 
 
 def imag(x: Any, /) -> Array:
     """The imaginary parts, as a view. Those of an array that is not complex are read-only."""
-    x = _numbers(x)
+    x = as_numbers(x)
     return adopt(create("array", lib.hk_imag, x.device.current_stream._handle, x._handle))
 
 
