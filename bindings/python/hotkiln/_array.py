@@ -12,7 +12,9 @@ import numpy as np
 from . import _dtypes
 from ._device import CURRENT_STREAMS, Device, Stream, device_of
 from ._dtypes import CODES, DTYPES, DType, HostArray, bfloat16, is_record, name_of
-from ._ffi import CData, ProcessLocal, T, address_of, check, create, ffi, integer, lib, native, own
+from ._ffi import CData, T, address_of, check, create, ffi, integer, lib, native, own
+from ._host_values import HostValues, values_of
+from ._methods import Methods
 from ._native import ArrayOwner
 from ._operators import Operators
 
@@ -26,7 +28,6 @@ _MEMORY_NAMES = {code: name for name, code in MEMORY_KINDS.items()}
 DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_HOST, DLPACK_CUDA_MANAGED = 1, 2, 3, 13
 LEGACY_STREAM = 1  # what DLPack and the CUDA Array Interface call the default stream
 
-_MAX_ELEMENTS_IN_REPR = 1000
 
 
 class _Lazy(Generic[T]):
@@ -43,11 +44,10 @@ class _Lazy(Generic[T]):
         return value
 
 
-class Array(ArrayOwner, Operators, ProcessLocal):
+class Array(ArrayOwner, Operators, Methods, HostValues):
     """An n-dimensional array on a device. Make one with asarray, empty, zeros, ones or full."""
 
-    __slots__ = ("__dict__",)
-    _instead_of_pickling = "pickle array.numpy(), and call hotkiln.asarray on the other side"
+    __slots__ = ("__dict__", "__weakref__")
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError("make an Array with hotkiln.asarray, empty, zeros, ones or full")
@@ -138,21 +138,6 @@ class Array(ArrayOwner, Operators, ProcessLocal):
             raise TypeError("a 0-dimensional array has no len()")
         return int(self._info.shape[0])
 
-    def __bool__(self) -> bool:
-        if self.size != 1:
-            raise ValueError(f"an array of {self.size} elements has no truth value")
-        return bool(self._values())
-
-    def __repr__(self) -> str:
-        details = f"shape={self.shape}, dtype={name_of(self._dtype)}, device='{self._device}'"
-        if self.size > _MAX_ELEMENTS_IN_REPR:
-            return f"Array(..., {details})"
-        return (
-            f"Array({np.array2string(self._values(), separator=', ', prefix='Array(')}, {details})"
-        )
-
-    def _values(self) -> HostArray:
-        return (self.astype(np.float32) if self._dtype == bfloat16 else self).numpy()
 
     def numpy(self, *, out: HostArray | None = None, copy: bool = True) -> HostArray:
         """Waits for the array, and copies it to a new NumPy array or into `out`.
@@ -195,7 +180,7 @@ class Array(ArrayOwner, Operators, ProcessLocal):
             return self.numpy(copy=copy is not False)
         if copy is False:
             raise ValueError("a change of dtype needs a copy")
-        return self._values().astype(dtype, copy=False)
+        return values_of(self).astype(dtype, copy=False)
 
     def copy(self) -> Array:
         """A contiguous, writable copy in device memory."""
@@ -205,6 +190,11 @@ class Array(ArrayOwner, Operators, ProcessLocal):
 
     def __deepcopy__(self, memo: object) -> Array:
         return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from ._pickling import reduce_array  # that module needs this one
+
+        return reduce_array(self)
 
     def astype(self, dtype: Any, /, *, copy: bool = True) -> Array:
         """Converts as NumPy does. With `copy=False`, an array of that dtype is not copied."""

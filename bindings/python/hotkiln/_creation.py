@@ -34,6 +34,9 @@ def asarray(
     `copy=False` makes any copy an error.
     """
     dtype = None if dtype is None else _dtypes.normalise(dtype)
+    if holds_device_arrays(source) and copy is not False:
+        stacked = _stack(source, dtype, device)
+        return asarray(stacked, dtype, device=device, memory=memory)
     array = unwrap(source)
     if isinstance(array, Array):
         device = array.device if device is None else Device(device)
@@ -47,6 +50,30 @@ def asarray(
         if isinstance(array, Array) and device is not array.device:
             array = array.numpy()
         return _copy(array, dtype, Device(device), memory or "device")
+
+
+def holds_device_arrays(source: Any) -> bool:
+    """Whether this is a list or tuple that starts or ends with an Array, at any depth.
+
+    NumPy fetches any that lie elsewhere, which is slower and gives the same.
+    """
+    for end in (0, -1):
+        item, depth = source, 0
+        while isinstance(item, (list, tuple)) and item and depth < _dtypes.MAX_DIMS:
+            item, depth = item[end], depth + 1
+        if depth and isinstance(item, Array):
+            return True
+    return False
+
+
+def _stack(parts: Iterable[Any], dtype: DType | None, device: DeviceLike) -> Array:
+    from ._manipulation import stack  # that module needs this one
+
+    is_kept = dtype is None and device is None  # so host data goes where the arrays are
+    return stack(
+        part if is_kept and not holds_device_arrays(part) else asarray(part, dtype, device=device)
+        for part in parts
+    )
 
 
 def _copy(source: Any, dtype: DType | None, device: Device, memory: Memory) -> Array:

@@ -131,5 +131,7 @@ class __array_namespace_info__:
 
     def dtypes(self, *, device: DeviceLike = None, kind: Any = None) -> dict[str, DType]:
         """Only those that the standard has, so neither of the 16-bit floats."""
-        named = {name: DTYPES[code] for name, code in CODES_BY_NAME.items() if "float16" not in name}
+        named = {
+            name: DTYPES[code] for name, code in CODES_BY_NAME.items() if "float16" not in name
+        }
         return {name: d for name, d in named.items() if kind is None or isdtype(d, kind)}

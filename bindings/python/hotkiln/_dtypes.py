@@ -13,6 +13,7 @@ from ._ffi import CData, decode, ffi, lib
 DType: TypeAlias = "np.dtype[Any]"
 HostArray: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 
+MAX_DIMS = 32
 MAX_RECORD_DEPTH = 32
 MAX_RECORD_FIELDS = 65536
 

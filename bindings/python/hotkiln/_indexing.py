@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
 
 import hotkiln as hk
 
-from ._array import Array, host_data, make_array, require_convertible, upload
-from ._creation import holds_device_arrays
-from ._device import Stream
-from ._dtypes import DType, bfloat16, is_record
-from ._ffi import check, ffi, lib
-from ._interop import Borrowed, unwrap
+from ._array import Array
+from ._dtypes import is_record
+from ._ffi import lib
 from ._operation import Operation, axis_number
 from ._subscripts import Access, get_item, index_data
-from ._views import as_numbers, field_of, ravel, reshape, unstack
+from ._views import as_numbers, ravel, reshape, unstack
 
 Mode: TypeAlias = Literal["raise", "wrap", "clip"]
 
@@ -29,7 +24,7 @@ def own_axis(x: Array, axis: SupportsIndex, *, added: int = 0) -> int:
     if not is_record(x.dtype):
         return number
     if not -ndim <= number < ndim:
-        raise np.exceptions.AxisError(number, ndim)
+        raise IndexError(f"axis {number} is out of range for an array of {ndim} dimensions")
     return number % ndim
 
 
@@ -72,7 +67,9 @@ def take(
         return op.result(lib.hk_take, x._handle, indices._handle, axis, op.out, like=x)
 
 
-def compress(condition: Any, x: Any, /, axis: SupportsIndex | None = None, out: Any = None) -> Array:
+def compress(
+    condition: Any, x: Any, /, axis: SupportsIndex | None = None, out: Any = None
+) -> Array:
     """The slices along an axis at which the vector `condition` is true."""
     with Operation(condition, x, out=out, records=True) as op:
         condition, x = op.arrays

@@ -10,14 +10,15 @@ import numpy as np
 import hotkiln as hk
 
 from ._array import Array, require_convertible
-from ._creation import Shape, asarray, dimensions, is_sequence
+from ._creation import Shape, asarray, dimensions
 from ._device import DeviceLike
 from ._dtypes import is_record, name_of
 from ._ffi import integer, lib
 from ._indexing import own_axis
-from ._operation import Axes, Operation, axis_list, dtype_code
+from ._operation import Axes, Operation, axis_list
+from ._reductions import dtype_code
 from ._subscripts import Access, index_data
-from ._views import as_array, broadcast_to, expand_dims, reshape
+from ._views import as_array, expand_dims, reshape
 
 
 def astype(x: Any, dtype: Any, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
@@ -125,7 +126,9 @@ def roll(x: Any, /, shift: Shape, axis: Axes = None) -> Array:
         (x,), shifts = op.arrays, dimensions(shift)
         if axis is None:
             shifts = [step * x.itemsize for step in shifts] if is_record(x.dtype) else shifts
-            return op.result(lib.hk_roll, x._handle, shifts, axis_list(None)[0], len(shifts), like=x)
+            return op.result(
+                lib.hk_roll, x._handle, shifts, axis_list(None)[0], len(shifts), like=x
+            )
         shifts, axes = (part.tolist() for part in np.broadcast_arrays(shifts, dimensions(axis)))
         numbers = axis_list([own_axis(x, number) for number in axes])
         return op.result(lib.hk_roll, x._handle, shifts, *numbers, like=x)

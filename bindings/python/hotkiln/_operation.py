@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
-from ._array import Array, adopt, host_data, upload
+from ._array import Array, adopt, host_data, make_array, upload
 from ._device import Device, Stream
 from ._dtypes import is_record
 from ._ffi import CData, check, ffi, integer, own
@@ -45,8 +45,17 @@ class Operation(Borrowed):
     def __enter__(self) -> Operation:
         return self
 
-    def result(self, function: Callable[..., int], *args: object) -> Array:
-        """Calls `function(stream, *args, &result)`. If `out` was given, that is the result."""
+    def result(
+        self, function: Callable[..., int], *args: object, like: Array | None = None
+    ) -> Array:
+        """Calls `function(stream, *args, &result)`. If `out` was given, that is the result.
+
+        If `like` holds records, so does the result.
+        """
+        if like is not None and is_record(like.dtype):
+            if self._given_out is not None:
+                raise TypeError("out= needs numbers, not records: assign the result to it")
+            return make_array(like.dtype, function, self.stream._handle, *args)
         (array,) = self.results(1, function, *args)
         return array if self._given_out is None else self._given_out
 

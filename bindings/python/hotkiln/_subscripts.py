@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from ._device import Stream
 from ._dtypes import DType, bfloat16, is_record
 from ._ffi import check, ffi, lib
 from ._interop import Borrowed, unwrap
-from ._operation import Operation, axis_number
-from ._views import as_numbers, field_of, ravel, reshape, unstack
-
+from ._views import as_numbers, field_of
 
 _LOWEST, _HIGHEST = -(1 << 63), (1 << 63) - 1
 _WHOLE_AXIS = (lib.HK_SUBSCRIPT_SLICE, 0, _HIGHEST, 1)
@@ -98,7 +96,9 @@ class Access(Borrowed):
                 return _integer(array)
             host = np.asarray(array)
             if host.dtype.kind not in "biu":
-                raise IndexError(_BAD_ITEM + (str(host.dtype) if host.ndim else type(item).__name__))
+                raise IndexError(
+                    _BAD_ITEM + (str(host.dtype) if host.ndim else type(item).__name__)
+                )
         return lib.HK_SUBSCRIPT_ARRAY, 0, 0, 0, self.indices(array)._handle
 
     def _bytes_of_records(self, items: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
@@ -124,7 +124,9 @@ class Access(Borrowed):
     def addends(self, source: Any) -> Array:
         """As values, but C sees a dtype that would lose its kind, and refuses it."""
         as_numbers(self.x)
-        is_python = isinstance(source, (int, float, list, tuple)) and not holds_device_arrays(source)
+        is_python = isinstance(source, (int, float, list, tuple)) and not holds_device_arrays(
+            source
+        )
         whole = is_python and np.asarray(source).dtype.kind in "iu"
         return self.values(source, convert=whole and self.x.dtype not in (bool, bfloat16))
 
@@ -157,5 +159,3 @@ def set_item(x: Array, key: Any, values: Any) -> None:
         x, key = field_of(x, key), ...
     with Access(x) as access:
         access.call(lib.hk_setitem, *access.subscripts(key), access.values(values)._handle)
-
-

@@ -14,7 +14,6 @@ from ._dtypes import CODES, DType, is_record
 from ._ffi import check, create, ffi, integer, lib
 from ._operation import Axes, axis_list, axis_number
 
-_MAX_DIMS = 32
 _BYTE = np.dtype(np.uint8)
 
 
@@ -22,7 +21,7 @@ def as_array(x: Any) -> Array:
     return x if type(x) is Array else asarray(x)
 
 
-def _laid_over(
+def laid_over(
     model: Array, dtype: DType, shift: int = 0, layout: tuple[Sequence[int], ...] | None = None
 ) -> Array:
     """Elements of `dtype` from `shift` bytes into `model`, by default in its shape and strides."""
@@ -36,7 +35,7 @@ def _view(function: Callable[..., int], x: Any, *args: object) -> Array:
     """A view of records is that of their first bytes, which have no extra axis."""
     x = as_array(x)
     if is_record(x.dtype):
-        return _laid_over(_view(function, _laid_over(x, _BYTE), *args), x.dtype)
+        return laid_over(_view(function, laid_over(x, _BYTE), *args), x.dtype)
     return adopt(create("array", function, x._handle, *args))
 
 
@@ -48,7 +47,7 @@ def reshape(x: Any, /, shape: Shape, order: str = "C", *, copy: bool | None = No
     if order != "C":
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     if is_record(x.dtype):  # so that a refusal counts records, and not their bytes
-        stand_in = _laid_over(x, _BYTE, layout=(x.shape, (0,) * x.ndim))
+        stand_in = laid_over(x, _BYTE, layout=(x.shape, (0,) * x.ndim))
         extents = list(reshape(stand_in, extents).shape)
     mode = (
         lib.HK_COPY_IF_NEEDED if copy is None else lib.HK_COPY_ALWAYS if copy else lib.HK_COPY_NEVER
@@ -113,7 +112,7 @@ def broadcast_to(x: Any, /, shape: Shape) -> Array:
 
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
     """The shape that all of these broadcast to."""
-    ndim, widest = ffi.new("int32_t *"), ffi.new("int64_t[]", _MAX_DIMS)
+    ndim, widest = ffi.new("int32_t *"), ffi.new("int64_t[]", _dtypes.MAX_DIMS)
     for extents in map(dimensions, shapes):
         check(lib.hk_broadcast_shapes(len(extents), extents, ndim, widest))
     return tuple(widest[0 : ndim[0]])
@@ -194,13 +193,13 @@ def imag(x: Any, /) -> Array:
 def view_as(x: Array, spec: Any) -> Array:
     dtype = _dtypes.normalise(spec)
     if dtype.itemsize == x.itemsize:
-        return _laid_over(x, dtype)
+        return laid_over(x, dtype)
     if not is_record(x.dtype) and not is_record(dtype):
         return _view(lib.hk_view_as, x, CODES[dtype])
     if not x.ndim or x.strides[-1] != x.itemsize or x.shape[-1] * x.itemsize % dtype.itemsize:
         raise ValueError("the last axis must be contiguous, and hold whole elements of the dtype")
     shape = (*x.shape[:-1], x.shape[-1] * x.itemsize // dtype.itemsize)
-    return _laid_over(x, dtype, layout=(shape, (*x.strides[:-1], dtype.itemsize)))
+    return laid_over(x, dtype, layout=(shape, (*x.strides[:-1], dtype.itemsize)))
 
 
 def field_of(records: Array, name: str) -> Array:
@@ -210,4 +209,4 @@ def field_of(records: Array, name: str) -> Array:
     member, offset = fields[name][:2]
     one = np.empty(member.shape, member.base)
     layout = (*records.shape, *one.shape), (*records.strides, *one.strides)
-    return _laid_over(records, _dtypes.normalise(member.base), offset, layout)
+    return laid_over(records, _dtypes.normalise(member.base), offset, layout)

@@ -4,6 +4,9 @@
 
 #include <hotkiln/addresses.h>
 #include <hotkiln/array.h>
+#include <hotkiln/manipulation.h>
+#include <hotkiln/indexing.h>
+#include <hotkiln/creation.h>
 #include <hotkiln/cumulative.h>
 #include <hotkiln/device.h>
 #include <hotkiln/dtype.h>
