@@ -29,7 +29,6 @@ DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_HOST, DLPACK_CUDA_MANAGED = 1, 2, 3, 13
 LEGACY_STREAM = 1  # what DLPack and the CUDA Array Interface call the default stream
 
 
-
 class _Lazy(Generic[T]):
     """An attribute that is computed on first use. Many results are only ever given back to C."""
 
@@ -137,7 +136,6 @@ class Array(ArrayOwner, Operators, Methods, HostValues):
         if not self._ndim:
             raise TypeError("a 0-dimensional array has no len()")
         return int(self._info.shape[0])
-
 
     def numpy(self, *, out: HostArray | None = None, copy: bool = True) -> HostArray:
         """Waits for the array, and copies it to a new NumPy array or into `out`.

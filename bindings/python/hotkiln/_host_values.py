@@ -61,7 +61,7 @@ class HostValues:
     __slots__ = ()
 
     def item(self: Any, *position: Any) -> Any:
-        """One element as a Python value: the only one, or that at a flat position or coordinates."""
+        """As a Python value: the only element, or that at a flat position or coordinates."""
         if not position:
             if self.size != 1:
                 raise ValueError(f"an array of {self.size} elements needs a position for item()")

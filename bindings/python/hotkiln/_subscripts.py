@@ -108,7 +108,8 @@ class Access(Borrowed):
         taken += sum(array.ndim if array.dtype == bool else 1 for array in self._held)
         if taken > self.x.ndim:
             raise IndexError(
-                f"too many indices: the array has {self.x.ndim} dimensions, and {taken} were indexed"
+                f"too many indices: the array has {self.x.ndim} dimensions, and {taken} "
+                "were indexed"
             )
         return [_WHOLE_AXIS]
 

@@ -4,18 +4,18 @@
 
 #include <hotkiln/addresses.h>
 #include <hotkiln/array.h>
-#include <hotkiln/manipulation.h>
-#include <hotkiln/indexing.h>
 #include <hotkiln/creation.h>
 #include <hotkiln/cumulative.h>
 #include <hotkiln/device.h>
 #include <hotkiln/dtype.h>
 #include <hotkiln/elementwise.h>
 #include <hotkiln/fusion.h>
+#include <hotkiln/indexing.h>
 #include <hotkiln/kmeans.h>
 #include <hotkiln/knn.h>
 #include <hotkiln/launch.h>
 #include <hotkiln/linalg.h>
+#include <hotkiln/manipulation.h>
 #include <hotkiln/memory.h>
 #include <hotkiln/module.h>
 #include <hotkiln/operand.h>

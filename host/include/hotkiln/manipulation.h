@@ -1,7 +1,7 @@
 /* Joining, repeating and rolling arrays, as NumPy's functions of the same names do.
  *
- * Results are new, contiguous arrays. `out` may be NULL; if it is given, `result` is a new reference
- * to it. */
+ * Results are new, contiguous arrays. `out` may be NULL; if it is given, `result` is a new
+ * reference to it. */
 #ifndef HOTKILN_MANIPULATION_H
 #define HOTKILN_MANIPULATION_H
 
@@ -23,7 +23,8 @@ HK_API hk_status hk_roll(hk_stream *stream, const hk_array *x, const int64_t *sh
 HK_API hk_status hk_repeat(hk_stream *stream, const hk_array *x, int64_t repeats, int32_t axis,
                            hk_array **result);
 
-/* `repeats` holds one integer, or one for each position along the axis. This waits for their sum. */
+/* `repeats` holds one integer, or one for each position along the axis. This waits for their sum.
+ */
 HK_API hk_status hk_repeat_each(hk_stream *stream, const hk_array *x, const hk_array *repeats,
                                 int32_t axis, hk_array **result);
 

@@ -82,7 +82,8 @@ static hk_status keep_triangle(hk_stream *stream, const hk_array *x, int64_t off
     HK_REQUIRE(info->ndim, HK_ERROR_VALUE, "a 0-dimensional array has no triangle");
     const int64_t *last = &info->shape[info->ndim - 1];
     /* NumPy takes a vector as each row of a square. */
-    HK_TRY(triangle_mask(stream, info->ndim > 1 ? last[-1] : *last, *last, offset, is_upper, &mask));
+    HK_TRY(
+        triangle_mask(stream, info->ndim > 1 ? last[-1] : *last, *last, offset, is_upper, &mask));
     const hk_operand operands[] = {hk_operand_array(mask), hk_operand_array(x),
                                    hk_operand_bool(false)};
     HK_TRY(hk_pointwise(stream, hk_operator_named("where"), operands, 3, NULL, result));

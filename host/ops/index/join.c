@@ -79,7 +79,8 @@ done:
 static hk_dtype joined_dtype(const hk_array *const *arrays, size_t count) {
     hk_dtype dtype = HK_VOID;
     for (size_t i = 0; i < count; i++)
-        if (hk_array_get_info(arrays[i])->dtype > dtype) dtype = hk_array_get_info(arrays[i])->dtype;
+        if (hk_array_get_info(arrays[i])->dtype > dtype)
+            dtype = hk_array_get_info(arrays[i])->dtype;
     for (size_t i = 0; i < count; i++)
         dtype = hk_promote_types(dtype, hk_array_get_info(arrays[i])->dtype);
     return dtype;

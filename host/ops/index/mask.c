@@ -110,12 +110,12 @@ static hk_status find_places(hk_stream *stream, const hk_array *x, place_form fo
     uint8_t max_rank = hk_coarse_rank_class(ndim);
     bool is_wide = hk_needs_wide_index(info->size);
     if (counted.chosen && ndim)
-        HK_TRY(hk_builtin_launch(stream, &hk_coordinates_family, (hk_variant){{max_rank, is_wide}},
-                                 hk_blocks_for(counted.size, MASK_TILE),
-                                 HK_ARGS(hk_arg_memory(places), hk_arg_int(is_by_axis ? 1 : ndim),
-                                         hk_arg_walk(&walk, max_rank, is_wide, &packed),
-                                         hk_arg_memory(counted.bits),
-                                         hk_arg_memory(counted.totals))));
+        HK_TRY(
+            hk_builtin_launch(stream, &hk_coordinates_family, (hk_variant){{max_rank, is_wide}},
+                              hk_blocks_for(counted.size, MASK_TILE),
+                              HK_ARGS(hk_arg_memory(places), hk_arg_int(is_by_axis ? 1 : ndim),
+                                      hk_arg_walk(&walk, max_rank, is_wide, &packed),
+                                      hk_arg_memory(counted.bits), hk_arg_memory(counted.totals))));
     *result = hk_array_retain(places);
 done:
     hk_array_release(places);

@@ -94,7 +94,8 @@ hk_status hk_arange_int(hk_stream *stream, int64_t start, int64_t stop, int64_t 
     uint64_t count = 0;
     HK_BEGIN_RESULT(stream, result);
     HK_REQUIRE(step, HK_ERROR_VALUE, "the step of a range must not be 0");
-    if (step > 0 && start < stop) count = ((uint64_t)stop - (uint64_t)start - 1) / (uint64_t)step + 1;
+    if (step > 0 && start < stop)
+        count = ((uint64_t)stop - (uint64_t)start - 1) / (uint64_t)step + 1;
     if (step < 0 && start > stop)
         count = ((uint64_t)start - (uint64_t)stop - 1) / -(uint64_t)step + 1;
     HK_REQUIRE(count <= INT64_MAX, HK_ERROR_VALUE, "a range of %" PRIu64 " elements is too long",

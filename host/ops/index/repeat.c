@@ -142,8 +142,10 @@ static hk_status fill_runs(hk_stream *stream, hk_array *target, int64_t first, i
     hk_array *runs = NULL;
     hk_array *start = NULL;
     int64_t size = (int64_t)hk_dtype_size(hk_array_get_info(target)->dtype);
-    const hk_axes axes = {
-        .ndim = 2, .shape = {rows, length}, .strides = {length * size, size}, .shift = first * size};
+    const hk_axes axes = {.ndim = 2,
+                          .shape = {rows, length},
+                          .strides = {length * size, size},
+                          .shift = first * size};
     HK_TRY(hk_axes_view(&axes, target, &runs));
     HK_TRY(hk_slice(vector, 0, 0, length, 1, &start));
     HK_TRY(hk_copyto(stream, runs, start));

@@ -144,7 +144,8 @@ static hk_status add_in_order(hk_stream *stream, const hk_selection *selection,
         hk_axes_keep(&moved, info, axis, axis + 1);
     }
     HK_TRY(hk_axes_view(&moved, values, &by_place));
-    HK_TRY(hk_reshape(stream, by_place, target.ndim, target.shape, HK_COPY_IF_NEEDED, &rows.values));
+    HK_TRY(
+        hk_reshape(stream, by_place, target.ndim, target.shape, HK_COPY_IF_NEEDED, &rows.values));
     HK_TRY(hk_flatten(stream, selection->picks[0].indices, &keys));
     if (selection->is_distinct)
         rows.keys = hk_array_retain(keys);

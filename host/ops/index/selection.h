@@ -12,8 +12,8 @@ typedef struct hk_pick {
     int64_t stride;
 } hk_pick;
 
-/* An element lies where `axes` says, plus the stride of each pick times its index there. The indices
- * broadcast over `rank` of the axes, from `first`. */
+/* An element lies where `axes` says, plus the stride of each pick times its index there. The
+ * indices broadcast over `rank` of the axes, from `first`. */
 typedef struct hk_selection {
     const hk_array *x;
     hk_axes axes;
@@ -48,8 +48,8 @@ hk_status hk_faults_read(hk_stream *stream, const hk_selection *selection, const
  * negative, and equal only where they name one place. There must be some places. */
 hk_status hk_selection_locate(hk_stream *stream, hk_selection *selection);
 
-/* Moves between a selection of one pick and `other`, which has its shape. `mode` is a MOVE_ constant.
- * With NULL `faults`, an index that is out of range is passed over. */
+/* Moves between a selection of one pick and `other`, which has its shape. `mode` is a MOVE_
+ * constant. With NULL `faults`, an index that is out of range is passed over. */
 hk_status hk_selection_move(hk_stream *stream, const hk_selection *selection, uint8_t mode,
                             const hk_array *other, hk_array *faults);
 

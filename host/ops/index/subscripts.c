@@ -160,7 +160,8 @@ hk_status hk_subscripts_select(hk_stream *stream, const hk_subscripts *subscript
     for (int32_t axis = 0; axis <= view->ndim; axis++) {
         for (int32_t i = 0; axis == subscripts->place && i < shape.ndim; i++)
             hk_axes_add(&selection->axes, shape.extents[i], 0);
-        if (axis < view->ndim) hk_axes_add(&selection->axes, view->shape[axis], view->strides[axis]);
+        if (axis < view->ndim)
+            hk_axes_add(&selection->axes, view->shape[axis], view->strides[axis]);
     }
 done:
     return status;

@@ -21,7 +21,8 @@ __global__ void __launch_bounds__(INDEX_THREADS)
 #pragma unroll
         for (int i = 0; i < in_flight; i++)
             if (const u32 rank = first + i * INDEX_THREADS; rank < chosen.count)
-                units[i] = at<Unit>(source, source_start + walk.offsets(chosen.step<Step>(rank))[0]);
+                units[i] =
+                    at<Unit>(source, source_start + walk.offsets(chosen.step<Step>(rank))[0]);
 #pragma unroll
         for (int i = 0; i < in_flight; i++)
             if (const u32 rank = first + i * INDEX_THREADS; rank < chosen.count)

@@ -1,7 +1,7 @@
 // Of equal keys, keeps the last and replaces the others by `nowhere`. It is launched twice.
 //
-// The table starts as zeros, and the first launch leaves in it, for each key, 1 + the last step that
-// has it. A key is its own slot if `table_bits` is 0, and is hashed otherwise.
+// The table starts as zeros, and the first launch leaves in it, for each key, 1 + the last step
+// that has it. A key is its own slot if `table_bits` is 0, and is hashed otherwise.
 #include "lib/walk.cuh"
 #include "ops/index/layout.cuh"
 

@@ -10,8 +10,10 @@ using Step = index_type<WIDE_INDEX>;
 enum { TARGET, SOURCE, INDICES };
 
 template <class T> __device__ void store(T &place, T unit) {
-    if constexpr (MODE == MOVE_ADD) atomicAdd(&place, unit);
-    else place = unit;
+    if constexpr (MODE == MOVE_ADD)
+        atomicAdd(&place, unit);
+    else
+        place = unit;
 }
 
 // A step whose index is out of range moves nothing, and is reported unless `fault` is null.

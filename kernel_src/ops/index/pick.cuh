@@ -8,8 +8,10 @@ namespace hk {
 
 // The position that an index names. It is `extent` or more if the index is out of range.
 template <class T> __device__ u64 position_of(T index, u64 extent) {
-    if constexpr (T(-1) < T(0)) return u64(i64(index)) + (index < 0 ? extent : 0);
-    else return index;
+    if constexpr (T(-1) < T(0))
+        return u64(i64(index)) + (index < 0 ? extent : 0);
+    else
+        return index;
 }
 
 // `*fault` starts at 0, and ends as the complement of the lowest offset of a bad index.

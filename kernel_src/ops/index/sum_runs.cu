@@ -1,7 +1,8 @@
 // Adds rows of values, of dtype VALUE, to the places that their sorted keys name, in a fixed order.
 //
 // One thread adds a run of equal keys, for one column. A long run is cut into pieces at multiples
-// of RUN_PIECE: the later pieces' sums and keys are carried to another launch. A key of -1 is a gap.
+// of RUN_PIECE: the later pieces' sums and keys are carried to another launch. A key of -1 is a
+// gap.
 #include "lib/walk.cuh"
 #include "ops/index/layout.cuh"
 

@@ -1,7 +1,5 @@
 """Views have NumPy's values, and share memory exactly where NumPy's do."""
 
-import math
-
 import numpy as np
 import pytest
 from array_cases import assert_same, axes_of, axis_of, pairs, shapes, shapes_that_broadcast_to
@@ -81,7 +79,9 @@ def test_splitting(data, pair):
     cuts = data.draw(st.integers(1, 9) | st.lists(st.integers(-8, 8), max_size=3))
     expected = [*np.array_split(pair.host, cuts, axis), *np.moveaxis(pair.host, axis, 0)[..., None]]
     unstacked = [part[..., None] for part in hk.unstack(pair.device, axis=axis)]
-    for part, twin in zip(hk.array_split(pair.device, cuts, axis) + unstacked, expected, strict=True):
+    for part, twin in zip(
+        hk.array_split(pair.device, cuts, axis) + unstacked, expected, strict=True
+    ):
         assert_same_view(part, twin, pair)
 
 
