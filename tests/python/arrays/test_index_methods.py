@@ -133,6 +133,6 @@ def test_the_namespace_describes_itself():
     with pytest.raises(ValueError, match="api_version"):
         hk.zeros(1).__array_namespace__(api_version="1999.12")
     info = hk.__array_namespace_info__()
-    assert list(info.dtypes(kind="real floating")) == ["float32", "float64"]
+    assert set(info.dtypes(kind="real floating")) == {"float32", "float64"}
     assert info.default_dtypes()["indexing"] == hk.flatnonzero([1]).dtype
     assert info.default_device() in info.devices()
