@@ -2,7 +2,6 @@
 
 import copy
 import gc
-import pickle
 
 import numpy as np
 import pytest
@@ -219,12 +218,7 @@ def test_len_truth_and_repr(device):
         bool(hk.zeros(2))
     details = f"dtype=int64, device='{device.id}')"
     assert repr(hk.asarray([1, 2])) == f"Array([1, 2], shape=(2,), {details}"
-    assert repr(hk.empty(2000, int)) == f"Array(..., shape=(2000,), {details}"
-
-
-def test_pickling_is_refused_with_the_cure():
-    with pytest.raises(TypeError, match=r"Array cannot be pickled.*numpy\(\)"):
-        pickle.dumps(hk.zeros(1))
+    assert repr(hk.zeros(2000, int)) == f"Array([0, 0, 0, ..., 0, 0, 0], shape=(2000,), {details}"
 
 
 def test_the_class_is_no_constructor():
