@@ -7,7 +7,6 @@
 
 hk_status hk_generated_compile(const hk_generator *generator, const hk_target *target,
                                hk_program **program) {
-    static const char *const no_fma[] = {"-fmad=false"};
     hk_status status = HK_OK;
     hk_text text = {0};
     size_t count = hk_kernel_sources_count;
@@ -21,8 +20,11 @@ hk_status hk_generated_compile(const hk_generator *generator, const hk_target *t
 
     hk_compile_options options;
     hk_compile_options_init(&options);
-    options.options = no_fma;
-    options.option_count = generator->rounds_products;
+    const char *flags[2];
+    options.options = flags;
+    if (generator->rounds_products) flags[options.option_count++] = "-fmad=false";
+    /* It leaves out declarations that only a user's text could need, which saves time. */
+    if (!generator->text_count) flags[options.option_count++] = "-minimal";
     options.headers = headers;
     options.header_count = count;
     HK_TRY(hk_builtin_compile_file(generator->file, &options, target, program));

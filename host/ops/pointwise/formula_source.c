@@ -30,10 +30,9 @@ static bool is_called(const hk_node *node, const hk_typing *typing) {
 }
 
 bool hk_formula_is_long(const hk_bound_formula *bound) {
-    for (int32_t i = 0; i < bound->formula->node_count; i++) {
-        const hk_operator *op = bound->formula->nodes[i].op;
-        if (op && is_live_node(bound, i) && (op->flags & HK_IS_LONG)) return true;
-    }
+    for (int32_t i = 0; i < bound->formula->node_count; i++)
+        if (is_live_node(bound, i) && is_called(&bound->formula->nodes[i], &bound->steps[i].typing))
+            return true;
     return bound->formula->node_count > MOST_NODES_IN_SHORT_FORMULA;
 }
 
