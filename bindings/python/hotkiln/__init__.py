@@ -52,7 +52,15 @@ from ._data_types import bool_ as bool
 from ._device import Device, Event, MemoryStats, Stream, devices, synchronize
 from ._dtypes import bfloat16
 from ._elementwise import Elementwise
-from ._errors import CompileError, DeviceError, Error, KernelFault, OutOfMemoryError, SourceLine
+from ._errors import (
+    CompileError,
+    ConvergenceWarning,
+    DeviceError,
+    Error,
+    KernelFault,
+    OutOfMemoryError,
+    SourceLine,
+)
 from ._ffi import VERSION as _VERSION
 from ._fuse import fuse
 from ._indexing import (
@@ -72,6 +80,7 @@ from ._indexing import (
 from ._kernel import Kernel
 from ._kmeans import KMeansFit, KMeansProgress, kmeans, kmeans_assign
 from ._knn import Index, knn
+from ._logistic import LogisticFit, LogisticProgress, logistic_regression
 from ._manipulation import (
     ascontiguousarray,
     astype,
@@ -159,6 +168,7 @@ __array_api_version__ = "2024.12"
 __all__ = [
     "Array",
     "CompileError",
+    "ConvergenceWarning",
     "Device",
     "DeviceError",
     "Elementwise",
@@ -169,6 +179,8 @@ __all__ = [
     "KMeansProgress",
     "Kernel",
     "KernelFault",
+    "LogisticFit",
+    "LogisticProgress",
     "MemoryStats",
     "Module",
     "OutOfMemoryError",
@@ -262,6 +274,7 @@ __all__ = [
     "linalg",
     "linspace",
     "log_softmax",
+    "logistic_regression",
     "logspace",
     "logsumexp",
     "matmul",

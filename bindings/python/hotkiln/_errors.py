@@ -61,6 +61,10 @@ class OutOfMemoryError(Error, MemoryError):
     """An allocation failed. The device still works."""
 
 
+class ConvergenceWarning(UserWarning):
+    """A fit ended before it had converged."""
+
+
 class IntegerOverflowError(OverflowError, ValueError):
     """An integer is out of the range of the dtype that it has to take."""
 

@@ -15,6 +15,7 @@
 #include <hotkiln/knn.h>
 #include <hotkiln/launch.h>
 #include <hotkiln/linalg.h>
+#include <hotkiln/logistic.h>
 #include <hotkiln/manipulation.h>
 #include <hotkiln/memory.h>
 #include <hotkiln/module.h>

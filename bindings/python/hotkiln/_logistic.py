@@ -1,0 +1,203 @@
+"""Logistic regression."""
+
+from __future__ import annotations
+
+import numbers
+import warnings
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ._array import Array, adopt
+from ._errors import ConvergenceWarning
+from ._ffi import CData, create, ffi, integer, lib
+from ._interop import Borrowed
+from ._operands import Fit, on_device, pair_of_results, stream_for
+from ._progress import Style, watched
+
+
+class LogisticProgress(SimpleNamespace):
+    """Where an iteration ended."""
+
+    iteration: int  # from 1
+    evaluations: int  # of the loss and its gradient, so far
+    objective: float
+    gradient: float  # its largest magnitude, which `tol` bounds
+
+
+_STYLE = Style("logistic regression", LogisticProgress, "objective", ".6g")
+_STATS = ("objective", "gradient", "n_iter", "evaluations", "converged")
+
+
+class LogisticFit(Fit):
+    """The result of logistic_regression, or a model from elsewhere: LogisticFit(coef, intercept).
+
+    `coef` is classes x features and `intercept` has a value for each class; two classes have only
+    the second one's. Each method's result is where its data is.
+    """
+
+    _pickle_format = 1
+
+    # Of the fit, as in LogisticProgress; None for a model from elsewhere.
+    objective: float | None = None
+    gradient: float | None = None
+    n_iter: int | None = None
+    evaluations: int | None = None
+    converged: bool | None = None
+
+    def __init__(self, coef: Any, intercept: Any) -> None:
+        self.coef, self.intercept = coef, intercept
+
+    def __repr__(self) -> str:
+        shown = ("n_classes", "objective", "n_iter", "converged")
+        return f"LogisticFit({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+    @property
+    def n_classes(self) -> int:
+        return max(2, len(self.coef))
+
+    def decision_function(self, data: Any) -> Any:
+        """Each row's score for each class; for two classes, the second one's log-odds."""
+        return self._apply(data, lib.HK_LOGISTIC_SCORES)
+
+    def predict(self, data: Any) -> Any:
+        """Each row's likeliest class, as int32."""
+        return self._apply(data, lib.HK_LOGISTIC_LABELS)
+
+    def predict_proba(self, data: Any) -> Any:
+        """Each row's probability of each class."""
+        return self._apply(data, lib.HK_LOGISTIC_PROBABILITIES)
+
+    def predict_log_proba(self, data: Any) -> Any:
+        """Their logarithms, which are finite even where they round to 0."""
+        return self._apply(data, lib.HK_LOGISTIC_LOG_PROBABILITIES)
+
+    def _apply(self, data: Any, output: int) -> Any:
+        with Borrowed() as borrowed:
+            given = {"data": data, "coef": self.coef, "intercept": self.intercept}
+            taken = {name: borrowed.take(value) for name, value in given.items()}
+            stream = stream_for(*taken.values())
+            handles = [on_device(value, stream, name)._handle for name, value in taken.items()]
+            result = adopt(
+                create("array", lib.hk_logistic_predict, stream._handle, *handles, output)
+            )
+        return result if isinstance(taken["data"], Array) else result.numpy()
+
+
+def logistic_regression(
+    data: Any,
+    labels: Any,
+    *,
+    C: float = 1.0,
+    l1_ratio: float = 0.0,
+    fit_intercept: bool = True,
+    weights: Any = None,
+    class_weights: Any = None,
+    n_classes: int | None = None,
+    init: Any = None,
+    max_iter: int = 100,
+    tol: float = 1e-4,
+    warn: bool = True,
+    progress: bool | Callable[[LogisticProgress], object] | None = None,
+) -> LogisticFit:
+    """Fits the rows of `data` to `labels`, which number the classes from 0.
+
+    The objective is scikit-learn's. `C` is the inverse of the penalty's strength, and `math.inf`
+    turns the penalty off. `l1_ratio` is 0 for L2, 1 for L1, or between them for the elastic net.
+    `weights` has one for each row. `class_weights` has one for each class, or is "balanced".
+    `n_classes` is by default the largest label + 1. `init` is a fit or a pair (coef, intercept) to
+    start from.
+
+    A fit converges once no part of the gradient is above `tol` and the objective has settled. If
+    it has not in `max_iter` iterations, it gives a ConvergenceWarning, unless `warn` is False.
+    `progress` is as in kmeans.
+
+    The results are where the data is: NumPy arrays for host data, else hotkiln arrays.
+    """
+    options = new_options(n_classes)
+    options.C, options.l1_ratio = _real(C, "C"), _real(l1_ratio, "l1_ratio")
+    options.fit_intercept = _flag(fit_intercept, "fit_intercept")
+    options.max_iter, options.tol = integer(max_iter, "max_iter"), _real(tol, "tol")
+    if isinstance(class_weights, str):
+        if class_weights != "balanced":
+            raise ValueError(f'class_weights must be "balanced" or numbers, not {class_weights!r}')
+        options.balance_classes, class_weights = True, None
+    elif isinstance(class_weights, dict):
+        raise TypeError("class_weights must not be a dict: list one weight for each class")
+    coef, intercept = _start(init)
+    optional = {
+        "weights": weights,
+        "class_weights": class_weights,
+        "initial_coef": coef,
+        "initial_intercept": intercept if fit_intercept else None,
+    }
+    stats = ffi.new("hk_logistic_stats *", {"struct_size": ffi.sizeof("hk_logistic_stats")})
+
+    with Borrowed() as borrowed, watched(options, progress, _STYLE):
+        rows, classes = borrowed.take(data), borrowed.take(_numbers(labels))
+        stream = stream_for(rows, classes)
+        held = [on_device(rows, stream, "data"), on_device(classes, stream, "labels")]
+        for name, value in optional.items():
+            if value is not None:
+                held.append(on_device(borrowed.take(value), stream, name))
+                setattr(options, name, held[-1]._handle)
+        model = pair_of_results(
+            lambda *args: lib.hk_logistic_regression(*args, stats),
+            (stream._handle, held[0]._handle, held[1]._handle, options),
+            to_host=not isinstance(rows, Array),
+        )
+    fit = LogisticFit(*model)
+    vars(fit).update({name: getattr(stats, name) for name in _STATS})
+    if warn and not fit.converged:
+        is_stalled = stats.n_iter < options.max_iter
+        cure = "rounding hides further progress, so" if is_stalled else "raise max_iter, or"
+        warnings.warn(
+            f"logistic regression did not converge in {fit.n_iter} iterations: {cure} scale the "
+            "features",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return fit
+
+
+def new_options(n_classes: int | None) -> CData:
+    options = ffi.new("hk_logistic_options *")
+    lib.hk_logistic_options_init_sized(options, ffi.sizeof("hk_logistic_options"))
+    if n_classes is not None:
+        options.n_classes = integer(n_classes, "n_classes")
+        if not n_classes:
+            raise ValueError("n_classes is 0, but must be at least 2")
+    return options
+
+
+def _real(value: object, what: str) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{what} must be a number, not {type(value).__name__}")
+    return float(value)
+
+
+def _flag(value: object, what: str) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise TypeError(f"{what} must be True or False, not {type(value).__name__}")
+    return bool(value)
+
+
+def _numbers(labels: Any) -> Any:
+    is_listed = isinstance(labels, (list, tuple, np.ndarray))
+    if labels is None or (is_listed and np.asarray(labels).dtype.kind in "SUT"):
+        raise TypeError(
+            "labels must number the classes from 0: use numpy.unique(labels, return_inverse=True)"
+        )
+    return labels
+
+
+def _start(init: Any) -> tuple[Any, Any]:
+    if init is None:
+        return None, None
+    if isinstance(init, LogisticFit):
+        return init.coef, init.intercept
+    if not isinstance(init, tuple) or len(init) != 2:
+        raise TypeError("init must be a LogisticFit, or a tuple (coef, intercept)")
+    return init
