@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any, SupportsIndex
 
 from ._array import Array
-from ._ffi import lib
+from ._ffi import integer, lib
 from ._operation import Operation, axis_number, handle_of
 from ._reductions import dtype_code
 from ._views import ravel
 
 
-def only_axis(axis: SupportsIndex | None, ndim: int) -> int:
+def _only_axis(axis: SupportsIndex | None, ndim: int) -> int:
     if axis is None and ndim > 1:
         raise ValueError(f"an array of {ndim} dimensions needs an axis to scan along")
     return 0 if axis is None else axis_number(axis)
@@ -29,7 +29,7 @@ def _cumulative(
 ) -> Array:
     with Operation(x, out=out) as op:
         array = ravel(op.arrays[0]) if flattens and axis is None else op.arrays[0]
-        how = only_axis(axis, getattr(array, "ndim", 0)), bool(include_initial), dtype_code(dtype)
+        how = _only_axis(axis, getattr(array, "ndim", 0)), bool(include_initial), dtype_code(dtype)
         return op.result(lib.hk_cumulative, code, handle_of(array), *how, op.out)
 
 
@@ -81,3 +81,17 @@ def cumulative_min(x: Any, /, axis: SupportsIndex | None = None, *, out: Any = N
 def cumulative_max(x: Any, /, axis: SupportsIndex | None = None, *, out: Any = None) -> Array:
     """The greatest element so far, as NumPy's `maximum.accumulate`."""
     return _cumulative(lib.HK_REDUCE_MAX, x, axis, out)
+
+
+def diff(
+    x: Any,
+    /,
+    n: SupportsIndex = 1,
+    axis: SupportsIndex = -1,
+    prepend: Any = None,
+    append: Any = None,
+) -> Array:
+    """Each element less the one before it, `n` times over. For bools, whether the two differ."""
+    with Operation(x, prepend, append) as op:
+        array, *ends = map(handle_of, op.arrays)
+        return op.result(lib.hk_diff, array, axis_number(axis), integer(n, "n"), *ends)

@@ -63,6 +63,15 @@ def dist(x: Any, y: Any, /, ord: float = 2, *, axis: Axes = None, keepdims: bool
         return op.result(lib.hk_dist, *map(handle_of, op.arrays), *how)
 
 
+def renorm(
+    x: Any, /, ord: float, axis: SupportsIndex, max_norm: float, *, out: Any = None
+) -> Array:
+    """Scales down each slice at one index of `axis` to a norm of at most `max_norm`."""
+    how = real_number(ord, "the order"), axis_number(axis), real_number(max_norm, "max_norm")
+    with Operation(x, out=out) as op:
+        return op.result(lib.hk_renorm, handle_of(op.arrays[0]), *how, op.out)
+
+
 def vecdot(x1: Any, x2: Any, /, out: Any = None, *, axis: SupportsIndex = -1) -> Array:
     """The sum of conj(x1) * x2 along `axis`. The other axes broadcast."""
     with Operation(x1, x2, out=out) as op:

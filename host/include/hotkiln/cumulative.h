@@ -10,4 +10,8 @@ HK_API hk_status hk_cumulative(hk_stream *stream, hk_reduce_op op, const hk_arra
                                bool include_initial, hk_dtype dtype, hk_array *out,
                                hk_array **result);
 
+/* Each element less the one before it, `n` times over. `prepend` and `append` may be NULL. */
+HK_API hk_status hk_diff(hk_stream *stream, const hk_array *x, int32_t axis, int64_t n,
+                         const hk_array *prepend, const hk_array *append, hk_array **result);
+
 #endif

@@ -52,6 +52,10 @@ HK_API hk_status hk_dist(hk_stream *stream, const hk_array *x, const hk_array *y
                          const int32_t *axes, int32_t axis_count, bool keepdims, double ord,
                          hk_array **result);
 
+/* Scales down each slice at one index of `axis` whose norm is above `max_norm`, to that norm. */
+HK_API hk_status hk_renorm(hk_stream *stream, const hk_array *x, double ord, int32_t axis,
+                           double max_norm, hk_array *out, hk_array **result);
+
 /* The sum of conj(x) * y along `axis` of each, or of x * y if `conjugate` is false. Their other
  * axes broadcast together. */
 HK_API hk_status hk_vecdot(hk_stream *stream, const hk_array *x, const hk_array *y, int32_t axis,

@@ -134,13 +134,13 @@ static hk_status settle_size(hk_custom_call *call, int64_t size) {
     HK_REQUIRE(size >= -1, HK_ERROR_VALUE, "the size is negative");
     HK_REQUIRE(size >= 0 || terms->input_count || !terms->whole_count, HK_ERROR_VALUE,
                "raw inputs have no shape to work over: give the size");
-    if (size >= 0 && !terms->shape.ndim) terms->shape = (hk_shape){1, {size}};
+    HK_REQUIRE(size < 0 || !terms->shape.ndim, HK_ERROR_VALUE,
+               "the inputs have the shape %s, so leave the size out",
+               hk_format_shape(terms->shape.ndim, terms->shape.extents).text);
+    if (size >= 0) terms->shape = (hk_shape){1, {size}};
     uint64_t count = 1;
     for (int32_t axis = 0; axis < terms->shape.ndim; axis++)
         count *= (uint64_t)terms->shape.extents[axis];
-    HK_REQUIRE(size < 0 || (uint64_t)size == count, HK_ERROR_VALUE,
-               "the size is %" PRId64 ", but the inputs have the shape %s", size,
-               hk_format_shape(terms->shape.ndim, terms->shape.extents).text);
     memcpy(call->scalars[0].bytes, &count, sizeof count);
 done:
     return status;

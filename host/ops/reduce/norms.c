@@ -2,10 +2,12 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include <hotkiln/pointwise.h>
 #include <hotkiln/views.h>
 
 #include "array/kinds.h"
 #include "ops/common/declarations.h"
+#include "ops/common/output.h"
 #include "ops/reduce/engines.h"
 
 static const char *norm_rule(double ord) {
@@ -42,6 +44,58 @@ hk_status hk_dist(hk_stream *stream, const hk_array *x, const hk_array *y, const
                   int32_t axis_count, bool keepdims, double ord, hk_array **result) {
     return norm_of(stream, HK_JOIN_DIFFERENCE, (const hk_array *[]){x, y},
                    (hk_reduced_axes){axes, axis_count, keepdims}, ord, result);
+}
+
+/* For each index of `axis`, the factor of at most 1 that brings its norm within `max_norm`. */
+static hk_status find_factors(hk_stream *stream, const hk_terms *terms, double ord, int32_t axis,
+                              double max_norm, hk_array **factors) {
+    hk_status status = HK_OK;
+    hk_array *norms = NULL;
+    hk_array *ratios = NULL;
+    int32_t others[HK_MAX_DIMS];
+    for (int32_t i = 0; i < terms->shape.ndim - 1; i++) others[i] = i + (i >= axis);
+    hk_dtype value = hk_inexact_dtype(terms->dtype);
+    const hk_rule rule = {.name = norm_rule(ord),
+                          .value = value,
+                          .output = hk_working_dtype(hk_real_dtype(value)),
+                          .parameter = ord};
+    HK_TRY(hk_run_reduction(stream, terms, &rule,
+                            (hk_reduced_axes){others, terms->shape.ndim - 1, true}, NULL, &norms,
+                            NULL));
+    const hk_operand divided[] = {hk_operand_real(max_norm), hk_operand_array(norms)};
+    HK_TRY(hk_pointwise(stream, hk_operator_named("divide"), divided, 2, NULL, &ratios));
+    const hk_operand capped[] = {hk_operand_array(ratios), hk_operand_real(1)};
+    HK_TRY(hk_pointwise(stream, hk_operator_named("fmin"), capped, 2, NULL, factors));
+done:
+    hk_array_release(norms);
+    hk_array_release(ratios);
+    return status;
+}
+
+hk_status hk_renorm(hk_stream *stream, const hk_array *x, double ord, int32_t axis, double max_norm,
+                    hk_array *out, hk_array **result) {
+    hk_status status = HK_OK;
+    hk_array *factors = NULL;
+    hk_array *made = NULL;
+    HK_REQUIRE_ARG(result);
+    *result = NULL;
+    hk_terms terms;
+    HK_TRY(hk_builtin_terms(stream, HK_JOIN_NONE, &x, &terms));
+    HK_TRY(hk_normalize_axis(axis, terms.shape.ndim, &axis));
+    HK_REQUIRE(ord > 0, HK_ERROR_VALUE, "renorm needs an order above 0, not %g", ord);
+    HK_REQUIRE(max_norm >= 0, HK_ERROR_VALUE, "max_norm must be 0 or more, not %g", max_norm);
+    hk_dtype dtype = hk_inexact_dtype(terms.dtype);
+    HK_TRY(out ? hk_check_out(stream, out, dtype, &terms.shape)
+               : hk_array_empty(stream, HK_MEMORY_DEVICE, dtype, terms.shape.ndim,
+                                terms.shape.extents, &made));
+    HK_TRY(find_factors(stream, &terms, ord, axis, max_norm, &factors));
+    const hk_operand scaled[] = {hk_operand_array(x), hk_operand_array(factors)};
+    HK_TRY(
+        hk_pointwise(stream, hk_operator_named("multiply"), scaled, 2, out ? out : made, result));
+done:
+    hk_array_release(factors);
+    hk_array_release(made);
+    return status;
 }
 
 hk_status hk_vecdot(hk_stream *stream, const hk_array *x, const hk_array *y, int32_t axis,

@@ -1,6 +1,7 @@
 // Rules made of a user's texts, which host/ops/reduce/custom_source.c wraps in functions.
 #pragma once
 
+#include "lib/complex_math.cuh"
 #include "ops/reduce/rules.cuh"
 
 namespace hk {

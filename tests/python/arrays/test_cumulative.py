@@ -95,7 +95,26 @@ def test_other_forms():
     assert_same(x, np.arange(5000, 0, -1, "float32"))
 
 
+@pytest.mark.parametrize("dtype", ["bool", "uint8"])
+@few
+@given(data=st.data(), n=st.integers(0, 4))
+def test_diff(dtype, data, n):
+    x = data.draw(pairs(dtype, shapes(min_dims=1, max_dims=2)))
+    axis = data.draw(axis_of(x.host.ndim))
+    assert_same(hk.diff(x.device, n, axis), np.diff(x.host, n, axis))
+
+
+def test_diff_with_ends():
+    host = np.array([[1, 4, 9], [2, 3, 5]])
+    ends = {"prepend": 0, "append": host[:, :2]}
+    assert_same(hk.diff(to_device(host), n=2, **ends), np.diff(host, n=2, **ends))
+
+
 def test_refusals():
+    with pytest.raises(ValueError, match="negative"):
+        hk.diff(hk.zeros(2), -1)
+    with pytest.raises(ValueError, match="one dimension or more"):
+        hk.diff(hk.zeros(()))
     with pytest.raises(ValueError, match="needs an axis"):
         hk.cumulative_sum(hk.zeros((2, 2)))
     with pytest.raises(IndexError, match="out of range"):
