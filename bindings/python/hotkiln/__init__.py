@@ -24,6 +24,7 @@ from ._cumulative import (
     cumulative_min,
     cumulative_prod,
     cumulative_sum,
+    diff,
 )
 from ._data_types import (
     __array_namespace_info__,
@@ -100,7 +101,7 @@ from ._manipulation import (
 )
 from ._manipulation import concat as concatenate
 from ._module import Module
-from ._norms import dist, vecdot
+from ._norms import dist, renorm, vecdot
 from ._pickling import unpickle_array
 from ._pointwise import (
     addcdiv,
@@ -115,6 +116,7 @@ from ._pointwise import (
 )
 from ._products import addbmm, addmm, addr, cross, dot, inner, matmul, outer, tensordot
 from ._ranges import arange, diag, eye, identity, linspace, logspace, trace, tril, triu
+from ._reduction_kernels import Reduction, Scan
 from ._reductions import (
     all,
     any,
@@ -184,6 +186,8 @@ __all__ = [
     "MemoryStats",
     "Module",
     "OutOfMemoryError",
+    "Reduction",
+    "Scan",
     "SourceLine",
     "Stream",
     "__array_namespace_info__",
@@ -237,6 +241,7 @@ __all__ = [
     "devices",
     "diag",
     "diagonal",
+    "diff",
     "dist",
     "dot",
     "e",
@@ -305,6 +310,7 @@ __all__ = [
     "put_along_axis",
     "ravel",
     "real",
+    "renorm",
     "repeat",
     "reshape",
     "resize",

@@ -24,6 +24,7 @@
 #include <hotkiln/program.h>
 #include <hotkiln/promotion.h>
 #include <hotkiln/reduce.h>
+#include <hotkiln/reduction.h>
 #include <hotkiln/sorting.h>
 #include <hotkiln/status.h>
 #include <hotkiln/stream.h>
