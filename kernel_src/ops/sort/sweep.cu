@@ -29,23 +29,37 @@ struct Items {
     Offset indices[ITEMS];
     u32 digits[ITEMS / 4] = {}; // a byte each
 
-    __device__ u32 digit(u32 i) const { return digit_of(digits[i / 4], i % 4); }
+    // One dot product picks the digit's byte, scales it and adds the warp's offset.
+    __device__ u32 *counter(u32 i, u32 *counters) const {
+        const u32 of_warp = threadIdx.x / 32 * SORT_RADIX * sizeof(u32);
+        const u32 offset = __dp4a(digits[i / 4], u32(sizeof(u32)) << i % 4 * 8, of_warp);
+        return reinterpret_cast<u32 *>(reinterpret_cast<char *>(counters) + offset);
+    }
 
-    // Items past the `available` keys get the last digit, which puts them behind all others.
+    // Items past the `available` keys repeat the tile's last, with a digit that puts them behind all.
     __device__ void load(const Key *from, const Offset *from_indices, Offset position,
-                         i32 available, u32 sweep) {
+                         i32 available, u32 sweep, u32 *counts) {
 #pragma unroll
-        for (i32 i = 0; i < ITEMS; i++) keys[i] = 32 * i < available ? from[32 * i] : Key();
+        for (i32 i = 0; i < ITEMS; i++) keys[i] = from[min(32 * i, available - 1)];
 #pragma unroll
         for (i32 i = 0; i < (INDICES ? ITEMS : 0); i++)
-            indices[i] = sweep && 32 * i < available ? from_indices[32 * i] : position + 32 * i;
+            indices[i] = sweep ? from_indices[min(32 * i, available - 1)] : position + 32 * i;
 #pragma unroll
         for (i32 i = 0; i < ITEMS; i++) {
-            const u32 digit = digit_of(Order(DESCENDING)(keys[i]), sweep);
-            digits[i / 4] += (32 * i < available ? digit : SORT_RADIX - 1) << i % 4 * 8;
+            const u32 digit = 32 * i < available ? digit_of(Order(DESCENDING)(keys[i]), sweep) : SORT_RADIX - 1;
+            atomicAdd(&counts[digit], 1);
+            digits[i / 4] += digit << i % 4 * 8;
         }
     }
 };
+
+// Hides the sum from the compiler, which would work it out again for each store.
+template <class T> __device__ T *row_of(void *rows, u64 row_start) {
+    T *row = static_cast<T *>(rows) + row_start;
+    asm("" : "+l"(row));
+    __builtin_assume(__isGlobal(row));
+    return row;
+}
 
 // The last sweep widens the indices to int64.
 template <class Index>
@@ -90,11 +104,9 @@ __global__ void __launch_bounds__(SORT_THREADS, BLOCKS)
     from += row_start + position;
     from_indices += row_start + position;
     if (length == tile_length)
-        items.load(from, from_indices, position, tile_length, sweep);
+        items.load(from, from_indices, position, tile_length, sweep, counters[warp]);
     else
-        items.load(from, from_indices, position, i32(length - first), sweep);
-#pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) atomicAdd(&counters[warp][items.digit(i)], 1);
+        items.load(from, from_indices, position, i32(length - first), sweep, counters[warp]);
     __syncthreads();
 
     const Progress<Offset> progress(words + u64(ticket) * SORT_RADIX + own_digit, sweep);
@@ -121,7 +133,7 @@ __global__ void __launch_bounds__(SORT_THREADS, BLOCKS)
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) {
         const u32 alike = lanes_alike(items.digits[i / 4], i % 4);
-        const u32 place = take_place(&counters[warp][items.digit(i)], alike);
+        const u32 place = take_place(items.counter(i, counters[0]), alike);
         staged->keys[place] = items.keys[i];
         if (INDICES) staged->indices[place] = items.indices[i];
     }
@@ -133,13 +145,11 @@ __global__ void __launch_bounds__(SORT_THREADS, BLOCKS)
     shifts[own_digit] = start_in_row - start;
     __syncthreads();
 
-    to += row_start;
+    to = row_of<Key>(to, row_start);
     if (INDICES && !WIDE && sweep == sweeps - 1)
-        write_tile(*staged, length, shifts, sweep, to, static_cast<u64 *>(to_indices) + row_start);
+        write_tile(*staged, length, shifts, sweep, to, row_of<u64>(to_indices, row_start));
     else if (length == tile_length)
-        write_tile(*staged, tile_length, shifts, sweep, to,
-                   static_cast<Offset *>(to_indices) + row_start);
+        write_tile(*staged, tile_length, shifts, sweep, to, row_of<Offset>(to_indices, row_start));
     else
-        write_tile(*staged, length, shifts, sweep, to,
-                   static_cast<Offset *>(to_indices) + row_start);
+        write_tile(*staged, length, shifts, sweep, to, row_of<Offset>(to_indices, row_start));
 }
