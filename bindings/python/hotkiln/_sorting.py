@@ -67,6 +67,25 @@ def argsort(
     return _values_or_indices(lib.hk_sort, x, one_axis(axis), bool(descending), indices=True)
 
 
+def sort_with_indices(
+    x: Any, /, axis: SupportsIndex | None = -1, *, descending: bool = False
+) -> Selection:
+    """`sort` and `argsort`, for the price of one."""
+    with Operation(x) as op:
+        args = handle_of(op.arrays[0]), one_axis(axis), bool(descending)
+        return Selection(*op.results(2, lib.hk_sort, *args))
+
+
+def sort_by_key(
+    keys: Any, values: Any, /, axis: SupportsIndex | None = -1, *, descending: bool = False
+) -> tuple[Array, Array]:
+    """The sorted keys, and `values`, which have their shape, in the same order."""
+    with Operation(keys, values) as op:
+        args = *map(handle_of, op.arrays), one_axis(axis), bool(descending)
+        sorted_keys, sorted_values = op.results(2, lib.hk_sort_by_key, *args)
+    return sorted_keys, sorted_values
+
+
 def topk(
     x: Any,
     /,

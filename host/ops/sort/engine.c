@@ -3,17 +3,13 @@
 #include "base/error.h"
 #include "ops/sort/kernels.h"
 
-static const hk_device_properties *device_of(const hk_stream *stream) {
-    return hk_device_get_properties(hk_stream_device(stream));
-}
-
 void hk_sorted_release(hk_sorted *sorted) {
     hk_array_release(sorted->values);
     hk_array_release(sorted->indices);
     *sorted = (hk_sorted){0};
 }
 
-hk_sort_task hk_sort_task_for(const hk_rows *rows, bool descending, bool with_indices) {
+hk_sort_task hk_sort_task_for(const hk_key_rows *rows, bool descending, bool with_indices) {
     return (hk_sort_task){.dtype = hk_key_dtype(rows->dtype),
                           .rows = rows->count,
                           .length = rows->length,
@@ -59,8 +55,7 @@ static hk_status run_sweeps(hk_stream *stream, const hk_sort_task *task, const h
     HK_TRY(hk_builtin_launch(
         stream, &hk_count_digits_family, (hk_variant){{task->dtype, task->digits, plan->wide}},
         (hk_geometry){task->rows * (int64_t)plan->counted.per_row, SORT_THREADS, 0},
-        HK_ARGS(from, hk_arg_struct(&plan->counted, sizeof plan->counted, NULL),
-                hk_arg_int(task->descending), histograms)));
+        HK_ARGS(from, HK_BY_VALUE(plan->counted), hk_arg_int(task->descending), histograms)));
 
     const hk_variant variant = {{task->dtype, task->descending, task->with_indices, plan->wide,
                                  plan->items, plan->resident_blocks}};
@@ -73,9 +68,8 @@ static hk_status run_sweeps(hk_stream *stream, const hk_sort_task *task, const h
             to_spares ? hk_arg_buffer(spare_indices, HK_VOID) : hk_arg_elements(sorted->indices);
         HK_TRY(hk_builtin_launch(stream, &hk_sweep_family, variant, plan->geometry,
                                  HK_ARGS(from, from_indices, to, to_indices,
-                                         hk_arg_struct(&plan->tiles, sizeof plan->tiles, NULL),
-                                         hk_arg_int(sweep), hk_arg_int(task->digits), histograms,
-                                         words, tickets)));
+                                         HK_BY_VALUE(plan->tiles), hk_arg_int(sweep),
+                                         hk_arg_int(task->digits), histograms, words, tickets)));
         from = to;
         from_indices = to_indices;
     }
@@ -98,24 +92,31 @@ hk_status hk_run_sort(hk_stream *stream, const hk_sort_task *task, const hk_sort
                                      hk_arg_elements(sorted->indices)));
 }
 
-static hk_status allocate(hk_stream *stream, const hk_rows *rows, int64_t width, bool with_indices,
-                          hk_sorted *sorted) {
+hk_status hk_sorted_allocate(hk_stream *stream, const hk_key_rows *rows, int64_t width,
+                             bool with_indices, hk_sorted *sorted) {
     hk_status status = hk_rows_allocate(stream, rows, rows->dtype, width, &sorted->values);
     if (status != HK_OK || !with_indices) return status;
     return hk_rows_allocate(stream, rows, HK_INT64, width, &sorted->indices);
 }
 
-static hk_status sort_as(hk_stream *stream, const hk_rows *rows, const hk_sort_task *task,
+static hk_status sort_as(hk_stream *stream, const hk_key_rows *rows, const hk_sort_task *task,
                          hk_sorted *sorted) {
-    hk_status status = allocate(stream, rows, rows->length, task->with_indices, sorted);
+    hk_status status = hk_sorted_allocate(stream, rows, rows->length, task->with_indices, sorted);
     if (status != HK_OK || !rows->count || !rows->length) return status;
-    const hk_sort_plan plan = hk_plan_sort(device_of(stream), task);
+    const hk_sort_plan plan = hk_plan_sort(hk_properties_of(stream), task);
     return hk_run_sort(stream, task, &plan, rows->elements, sorted);
 }
 
-hk_status hk_sort_rows(hk_stream *stream, const hk_rows *rows, bool descending, bool with_indices,
-                       hk_sorted *sorted) {
+hk_status hk_sort_rows(hk_stream *stream, const hk_key_rows *rows, bool descending,
+                       bool with_indices, hk_sorted *sorted) {
     const hk_sort_task task = hk_sort_task_for(rows, descending, with_indices);
+    return sort_as(stream, rows, &task, sorted);
+}
+
+hk_status hk_sort_rows_below(hk_stream *stream, const hk_key_rows *rows, uint64_t limit,
+                             bool with_indices, hk_sorted *sorted) {
+    hk_sort_task task = hk_sort_task_for(rows, false, with_indices);
+    while (task.digits > 1 && (limit - 1) >> 8 * (task.digits - 1) == 0) task.digits--;
     return sort_as(stream, rows, &task, sorted);
 }
 
@@ -123,47 +124,15 @@ hk_status hk_sort_below(hk_stream *stream, const hk_array *keys, uint64_t limit,
                         hk_array **indices) {
     hk_status status = HK_OK;
     hk_array **const outputs[] = {values, indices};
-    hk_rows rows = {0};
+    hk_key_rows rows = {0};
     hk_sorted sorted = {0};
     hk_clear_outputs(outputs, HK_COUNT(outputs));
     HK_TRY(hk_rows_along(stream, keys, NULL, 0, &rows));
-    hk_sort_task task = hk_sort_task_for(&rows, false, indices);
-    while (task.digits > 1 && (limit - 1) >> 8 * (task.digits - 1) == 0) task.digits--;
-    HK_TRY(sort_as(stream, &rows, &task, &sorted));
+    HK_TRY(hk_sort_rows_below(stream, &rows, limit, indices, &sorted));
     HK_TRY(hk_rows_restore(stream, &rows, sorted.values, rows.length, values));
     HK_TRY(hk_rows_restore(stream, &rows, sorted.indices, rows.length, indices));
 done:
     hk_sorted_release(&sorted);
     hk_array_release(rows.elements);
     return hk_settle_outputs(status, outputs, HK_COUNT(outputs));
-}
-
-hk_status hk_sort_first(hk_stream *stream, const hk_rows *rows, int64_t k, bool descending,
-                        bool with_indices, hk_sorted *sorted) {
-    if (!rows->count || !k) return allocate(stream, rows, k, with_indices, sorted);
-    hk_sort_task task = hk_sort_task_for(rows, descending, with_indices);
-    if (!hk_top_beats_sort(device_of(stream), &task, k))
-        return sort_as(stream, rows, &task, sorted);
-
-    /* The winners of a row's pieces make a shorter row, in which equals are still in order. */
-    hk_status status = HK_OK;
-    hk_sorted earlier = {.values = hk_array_retain(rows->elements)};
-    for (;;) {
-        const hk_top_plan plan = hk_plan_top(device_of(stream), &task, k);
-        task.length = (int64_t)plan.pieces.per_row * k;
-        HK_TRY(allocate(stream, rows, task.length, true, sorted));
-        HK_TRY(hk_builtin_launch(
-            stream, &hk_top_k_family, (hk_variant){{task.dtype}}, plan.geometry,
-            HK_ARGS(hk_arg_elements(earlier.values), hk_arg_elements(earlier.indices),
-                    hk_arg_struct(&plan.pieces, sizeof plan.pieces, NULL), hk_arg_int(k),
-                    hk_arg_int(descending), hk_arg_elements(sorted->values),
-                    hk_arg_elements(sorted->indices))));
-        if (task.length == k) break;
-        hk_sorted_release(&earlier);
-        earlier = *sorted;
-        *sorted = (hk_sorted){0};
-    }
-done:
-    hk_sorted_release(&earlier);
-    return status;
 }

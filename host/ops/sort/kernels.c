@@ -12,6 +12,15 @@ const hk_family hk_sort_in_block_family = {"ops/sort/sort_in_block.cu", "sort_in
 const hk_family hk_top_k_family = {"ops/sort/top_k.cu", "top_k", {"DTYPE"}};
 const hk_family hk_search_family = {"ops/sort/search.cu", "search", {"DTYPE"}};
 const hk_family hk_pick_family = {"ops/sort/pick.cu", "pick", {"DTYPE"}};
+const hk_family hk_count_admitted_family = {
+    "ops/sort/count_admitted.cu", "count_admitted", {"DTYPE", "RANKS"}};
+const hk_family hk_narrow_family = {"ops/sort/narrow.cu", "narrow", {"DTYPE"}};
+const hk_family hk_list_winners_family = {"ops/sort/list_winners.cu", "list_winners", {"DTYPE"}};
+const hk_family hk_middle_family = {"ops/sort/middle.cu", "middle", {"DTYPE", "RESULT"}};
+const hk_family hk_measure_runs_family = {"ops/sort/measure_runs.cu", "measure_runs", {"DTYPE"}};
+const hk_family hk_merge_slices_family = {"ops/sort/merge_slices.cu", "merge_slices", {"DTYPE"}};
+const hk_family hk_list_runs_family = {"ops/sort/list_runs.cu", "list_runs", {"DTYPE", "SLICES"}};
+const hk_family hk_count_bins_family = {"ops/sort/count_bins.cu", "count_bins", {"DTYPE"}};
 
 hk_status hk_launch_for_each(hk_stream *stream, const hk_family *family, hk_dtype dtype,
                              int64_t count, const hk_arg *args, size_t arg_count) {

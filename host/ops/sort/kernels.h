@@ -13,9 +13,13 @@ extern const hk_family hk_count_digits_family;
 /* The dtype, descending, with indices, wide, the items, and the resident blocks. */
 extern const hk_family hk_sweep_family;
 
+/* The dtype, and then: how many ranks; the median's dtype; whether the elements are slices. */
+extern const hk_family hk_count_admitted_family, hk_middle_family, hk_list_runs_family;
+
 /* The dtype alone. */
 extern const hk_family hk_sort_tiny_family, hk_sort_in_block_family, hk_top_k_family,
-    hk_search_family, hk_pick_family;
+    hk_search_family, hk_pick_family, hk_narrow_family, hk_list_winners_family,
+    hk_measure_runs_family, hk_merge_slices_family, hk_count_bins_family;
 
 /* Bools are ordered as bytes are, so they share their kernels. */
 static inline uint8_t hk_key_dtype(hk_dtype dtype) { return dtype == HK_BOOL ? HK_UINT8 : dtype; }
@@ -25,6 +29,10 @@ static inline hk_arg hk_arg_elements(const hk_array *array) {
     hk_arg arg = hk_arg_array(array);
     arg.dtype = HK_VOID;
     return arg;
+}
+
+static inline const hk_device_properties *hk_properties_of(const hk_stream *stream) {
+    return hk_device_get_properties(hk_stream_device(stream));
 }
 
 /* Launches a family whose only setting is the dtype, with a thread for each of `count`. */

@@ -17,10 +17,16 @@ enum {
     SHORTEST_COUNTED = 16384,
     COUNTING_BLOCKS = 16, /* for each multiprocessor */
 
-    TOP_THREADS = 256,
+    SHORTEST_SELECTED_ROW = 4096,
+    FEWEST_SELECTED_KEYS = 1 << 17,
+    SELECTING_BLOCKS = 4, /* for each multiprocessor */
+
+    MOST_NEAR_BINS = 12288,
+
+    TOP_THREADS = 128,
     TOP_THREADS_PER_WINNER = 4,
     TOP_KEYS_PER_THREAD = 64,
-    TOP_BLOCKS = 8 /* for each multiprocessor */
+    TOP_BLOCKS = 16 /* for each multiprocessor */
 };
 
 static const int64_t LONGEST_PIECE = INT64_C(1) << 30;
@@ -34,14 +40,14 @@ static int64_t power_of_two_from(int64_t least) {
     return power;
 }
 
-static sort_pieces cut(int64_t row_length, int64_t length) {
-    return (sort_pieces){(uint64_t)row_length, (uint64_t)length,
-                         (uint64_t)hk_ceil_div(row_length, length)};
+sort_pieces hk_cut_rows(int64_t row_length, int64_t piece_length) {
+    return (sort_pieces){(uint64_t)row_length, (uint64_t)piece_length,
+                         (uint64_t)hk_ceil_div(row_length, piece_length)};
 }
 
 /* So that all rows together have about `blocks` pieces. */
-static int64_t piece_length(const hk_sort_task *task, int64_t blocks, int64_t shortest) {
-    int64_t even = hk_ceil_div(task->length, hk_ceil_div(blocks, task->rows));
+static int64_t even_length(int64_t rows, int64_t row_length, int64_t blocks, int64_t shortest) {
+    int64_t even = hk_ceil_div(row_length, hk_ceil_div(blocks, rows));
     return hk_min(hk_round_up(even, shortest), LONGEST_PIECE);
 }
 
@@ -68,8 +74,9 @@ hk_sort_plan hk_plan_sweeps(const hk_device_properties *device, const hk_sort_ta
         .wide = wide,
         .items = (uint8_t)items,
         .resident_blocks = (uint8_t)hk_max(hk_min(by_registers, by_shared), 1),
-        .tiles = cut(task->length, tile),
-        .counted = cut(task->length, piece_length(task, counting_blocks, SHORTEST_COUNTED))};
+        .tiles = hk_cut_rows(task->length, tile),
+        .counted = hk_cut_rows(task->length, even_length(task->rows, task->length, counting_blocks,
+                                                         SHORTEST_COUNTED))};
 }
 
 hk_sort_plan hk_plan_sort(const hk_device_properties *device, const hk_sort_task *task) {
@@ -104,9 +111,11 @@ static int64_t most_top_threads(const hk_device_properties *device, hk_dtype dty
     return threads;
 }
 
-bool hk_top_beats_sort(const hk_device_properties *device, const hk_sort_task *task, int64_t k) {
-    return task->length > LONGEST_TINY_ROW && k <= task->length / 8 &&
-           k <= most_top_threads(device, task->dtype);
+hk_top_method hk_choose_top_method(const hk_device_properties *device, const hk_sort_task *task,
+                                   int64_t k) {
+    if (task->length <= LONGEST_TINY_ROW || k > task->length / 8) return HK_TOP_BY_SORT;
+    if (k <= most_top_threads(device, task->dtype)) return HK_TOP_FEW;
+    return hk_selection_beats_sort(task) ? HK_TOP_MANY : HK_TOP_BY_SORT;
 }
 
 hk_top_plan hk_plan_top(const hk_device_properties *device, const hk_sort_task *task, int64_t k) {
@@ -115,11 +124,34 @@ hk_top_plan hk_plan_top(const hk_device_properties *device, const hk_sort_task *
     int64_t threads = power_of_two_from(hk_max(hk_max(to_read, to_choose), hk_max(k, WARP)));
     threads = hk_min(threads, most_top_threads(device, task->dtype));
 
-    int64_t length = piece_length(task, (int64_t)device->multiprocessors * TOP_BLOCKS,
-                                  threads * TOP_KEYS_PER_THREAD);
-    sort_pieces pieces = cut(task->length, length);
+    int64_t length =
+        even_length(task->rows, task->length, (int64_t)device->multiprocessors * TOP_BLOCKS,
+                    threads * TOP_KEYS_PER_THREAD);
+    sort_pieces pieces = hk_cut_rows(task->length, length);
     if (pieces.per_row > 1 && (task->length - 1) % length + 1 < k) pieces.per_row--;
     return (hk_top_plan){
         {task->rows * (int64_t)pieces.per_row, threads, (uint64_t)top_shared(task->dtype, threads)},
         pieces};
+}
+
+bool hk_selection_beats_sort(const hk_sort_task *task) {
+    return task->length >= SHORTEST_SELECTED_ROW &&
+           task->rows * task->length >= FEWEST_SELECTED_KEYS;
+}
+
+sort_pieces hk_plan_selection(const hk_device_properties *device, const hk_sort_task *task) {
+    int64_t blocks = (int64_t)device->multiprocessors * SELECTING_BLOCKS;
+    return hk_cut_rows(task->length,
+                       even_length(task->rows, task->length, blocks, SHORTEST_SELECTED_ROW));
+}
+
+hk_bins_plan hk_plan_bins(const hk_device_properties *device, int64_t length, int64_t bins) {
+    int64_t blocks = (int64_t)device->multiprocessors * COUNTING_BLOCKS;
+    const sort_pieces pieces =
+        hk_cut_rows(length, even_length(1, length, blocks, SHORTEST_COUNTED));
+    int64_t near_bins = hk_min(bins, MOST_NEAR_BINS);
+    return (hk_bins_plan){
+        {(int64_t)pieces.per_row, SORT_THREADS, (uint64_t)near_bins * sizeof(uint32_t)},
+        pieces,
+        near_bins};
 }

@@ -40,7 +40,24 @@ typedef struct hk_top_plan {
     sort_pieces pieces;
 } hk_top_plan;
 
-bool hk_top_beats_sort(const hk_device_properties *device, const hk_sort_task *task, int64_t k);
+/* For the first k: bars that a block finds for itself, a search for the k-th, or a whole sort. */
+typedef enum hk_top_method { HK_TOP_FEW, HK_TOP_MANY, HK_TOP_BY_SORT } hk_top_method;
+
+hk_top_method hk_choose_top_method(const hk_device_properties *device, const hk_sort_task *task,
+                                   int64_t k);
 hk_top_plan hk_plan_top(const hk_device_properties *device, const hk_sort_task *task, int64_t k);
+
+bool hk_selection_beats_sort(const hk_sort_task *task);
+sort_pieces hk_plan_selection(const hk_device_properties *device, const hk_sort_task *task);
+
+typedef struct hk_bins_plan {
+    hk_geometry geometry;
+    sort_pieces pieces;
+    int64_t near_bins; /* in shared memory */
+} hk_bins_plan;
+
+hk_bins_plan hk_plan_bins(const hk_device_properties *device, int64_t length, int64_t bins);
+
+sort_pieces hk_cut_rows(int64_t row_length, int64_t piece_length);
 
 #endif

@@ -22,9 +22,9 @@ done:
 }
 
 hk_status hk_rows_along(hk_stream *stream, const hk_array *x, const int32_t *axes,
-                        int32_t axis_count, hk_rows *rows) {
+                        int32_t axis_count, hk_key_rows *rows) {
     hk_status status = HK_OK;
-    *rows = (hk_rows){.count = 1, .length = 1, .is_flat = !axes};
+    *rows = (hk_key_rows){.count = 1, .length = 1, .is_flat = !axes};
     HK_TRY(hk_require_numbers(stream, x, "the array"));
     const hk_array_info *info = hk_array_get_info(x);
     HK_TRY(hk_axis_mask(axes, axis_count, info->ndim, &rows->axes));
@@ -46,8 +46,8 @@ done:
     return status;
 }
 
-hk_status hk_rows_allocate(hk_stream *stream, const hk_rows *rows, hk_dtype dtype, int64_t width,
-                           hk_array **array) {
+hk_status hk_rows_allocate(hk_stream *stream, const hk_key_rows *rows, hk_dtype dtype,
+                           int64_t width, hk_array **array) {
     return hk_array_empty(stream, HK_MEMORY_DEVICE, dtype, 2, (int64_t[]){rows->count, width},
                           array);
 }
@@ -68,7 +68,7 @@ static hk_status unpack(hk_stream *stream, const hk_array *matrix, int64_t first
     return pack(stream, matrix, (uint64_t)(first * size), shape, strides, copy, result);
 }
 
-hk_status hk_rows_restore(hk_stream *stream, const hk_rows *rows, const hk_array *matrix,
+hk_status hk_rows_restore(hk_stream *stream, const hk_key_rows *rows, const hk_array *matrix,
                           int64_t width, hk_array **result) {
     if (!result) return HK_OK;
     hk_shape shape = rows->is_flat ? (hk_shape){.ndim = 1} : rows->shape;
@@ -77,7 +77,7 @@ hk_status hk_rows_restore(hk_stream *stream, const hk_rows *rows, const hk_array
     return unpack(stream, matrix, 0, &shape, along, width, result);
 }
 
-hk_shape hk_rows_reduced_shape(const hk_rows *rows, bool keepdims) {
+hk_shape hk_rows_reduced_shape(const hk_key_rows *rows, bool keepdims) {
     hk_shape shape = {0};
     for (int32_t axis = 0; axis < rows->shape.ndim; axis++) {
         bool is_along = rows->axes >> axis & 1;
@@ -87,7 +87,7 @@ hk_shape hk_rows_reduced_shape(const hk_rows *rows, bool keepdims) {
     return shape;
 }
 
-hk_status hk_rows_column(hk_stream *stream, const hk_rows *rows, const hk_array *matrix,
+hk_status hk_rows_column(hk_stream *stream, const hk_key_rows *rows, const hk_array *matrix,
                          int64_t column, bool keepdims, hk_array **result) {
     if (!result) return HK_OK;
     const hk_shape shape = hk_rows_reduced_shape(rows, keepdims);

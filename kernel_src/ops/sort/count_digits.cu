@@ -1,5 +1,6 @@
 // Adds a piece of a row to the row's histograms, one for each digit, in one read of the keys.
 #include "ops/sort/order.cuh"
+#include "ops/sort/pieces.cuh"
 
 using namespace hk;
 
@@ -9,8 +10,6 @@ using Offset = u64;
 using Offset = u32;
 #endif
 
-constexpr u32 loads_in_flight = sizeof(Key) <= 4 ? 16 : 64 / sizeof(Key);
-
 // Only the lowest DIGITS digits can differ.
 __global__ void __launch_bounds__(SORT_THREADS)
     count_digits(const Key *keys, sort_pieces pieces, bool descending, Offset *histograms) {
@@ -18,31 +17,17 @@ __global__ void __launch_bounds__(SORT_THREADS)
     for (u32 i = threadIdx.x; i < DIGITS * SORT_RADIX; i += SORT_THREADS) counts[i] = 0;
     __syncthreads();
 
-    const u32 row = blockIdx.x / u32(pieces.per_row);
-    const u64 first = blockIdx.x % u32(pieces.per_row) * pieces.length;
-    const u32 length = min(pieces.length, pieces.row_length - first);
-    keys += row * pieces.row_length + first;
-
+    const Piece piece(pieces);
     const Order order(descending);
-    const auto count = [&](Key key) {
+    piece.for_each(keys, [&](Key key, u32) {
         const Ordinal ordinal = order(key);
 #pragma unroll
         for (u32 digit = 0; digit < DIGITS; digit++)
             atomicAdd(&counts[digit * SORT_RADIX + digit_of(ordinal, digit)], 1);
-    };
-    constexpr u32 step = loads_in_flight * SORT_THREADS;
-    const u32 whole = length / step * step;
-    for (u32 at = threadIdx.x; at < whole; at += step) {
-        Key loaded[loads_in_flight];
-#pragma unroll
-        for (u32 i = 0; i < loads_in_flight; i++) loaded[i] = (keys + at)[i * SORT_THREADS];
-#pragma unroll
-        for (const Key key : loaded) count(key);
-    }
-    for (u32 at = whole + threadIdx.x; at < length; at += SORT_THREADS) count(keys[at]);
+    });
     __syncthreads();
 
-    histograms += u64(row) * DIGITS * SORT_RADIX;
+    histograms += u64(piece.row) * DIGITS * SORT_RADIX;
     for (u32 i = threadIdx.x; i < DIGITS * SORT_RADIX; i += SORT_THREADS)
         if (counts[i]) atomicAdd(&histograms[i], Offset(counts[i]));
 }

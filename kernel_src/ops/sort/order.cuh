@@ -16,6 +16,7 @@ struct u128 {
         return high < other.high || (high == other.high && low < other.low);
     }
     __device__ u128 operator~() const { return {~high, ~low}; }
+    __device__ u128 operator&(u128 other) const { return {high & other.high, low & other.low}; }
     __device__ u128 operator^(u128 other) const { return {high ^ other.high, low ^ other.low}; }
 };
 
@@ -71,6 +72,15 @@ __device__ inline u32 digit_of(u32 ordinal, u32 digit) {
 __device__ inline u32 digit_of(u64 ordinal, u32 digit) { return u32(ordinal >> 8 * digit) & 0xFF; }
 __device__ inline u32 digit_of(u128 ordinal, u32 digit) {
     return digit_of(digit < 8 ? ordinal.low : ordinal.high, digit % 8);
+}
+
+// Fills in a digit that was 0.
+template <class Word> __device__ Word with_digit(Word ordinal, u32 digit, u32 value) {
+    return ordinal | Word(value) << 8 * digit;
+}
+__device__ inline u128 with_digit(u128 ordinal, u32 digit, u32 value) {
+    const u64 bits = u64(value) << 8 * (digit % 8);
+    return ordinal ^ (digit < 8 ? u128{0, bits} : u128{bits, 0});
 }
 
 using Key = type_of<DTYPE>;

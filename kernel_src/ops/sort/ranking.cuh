@@ -10,7 +10,7 @@ namespace hk {
 // The lanes that agree with this one on a bit. From C++, the compiler makes twice as many
 // instructions. Logic is the busiest pipe, so a multiplication inverts the votes, by a -1 that the
 // assembler cannot see.
-__device__ inline u32 lanes_agreeing(u32 digits, int bit) {
+__device__ inline u32 lanes_agreeing(u32 digits, u32 bit) {
     u32 lanes;
     asm volatile("{ .reg .pred is_set;\n"
                  "  and.b32 %0, %1, %2;\n"
@@ -18,7 +18,7 @@ __device__ inline u32 lanes_agreeing(u32 digits, int bit) {
                  "  vote.sync.ballot.b32 %0, is_set, 0xFFFFFFFF;\n"
                  "  @!is_set mad.lo.s32 %0, %0, %3, %3; }"
                  : "=&r"(lanes)
-                 : "r"(digits), "r"(1u << bit), "r"(-blockDim.z));
+                 : "r"(digits), "r"(bit), "r"(-blockDim.z));
     return lanes;
 }
 
@@ -30,10 +30,14 @@ __device__ inline u32 and_of(u32 a, u32 b, u32 c) {
 // The lanes whose byte `byte` of `digits` equals this lane's. A vote for each bit takes the same
 // time on any data, whereas match.any slows with each distinct value.
 __device__ inline u32 lanes_alike(u32 digits, int byte) {
+    // ptxas unpacks the bits that it can see into predicates all at once, and fails where that
+    // takes all seven. So two of the masks are hidden from it.
     u32 alike = all_lanes;
 #pragma unroll
-    for (int bit = 8 * byte; bit < 8 * byte + 8; bit += 2)
-        alike = and_of(alike, lanes_agreeing(digits, bit), lanes_agreeing(digits, bit + 1));
+    for (int bit = 0; bit < 8; bit += 2) {
+        const u32 mask = (bit < 6 ? 1u : blockDim.z) << (8 * byte + bit);
+        alike = and_of(alike, lanes_agreeing(digits, mask), lanes_agreeing(digits, 2 * mask));
+    }
     return alike;
 }
 

@@ -14,7 +14,7 @@ __device__ void counts_to_places(Counters *counters) {
         const u32 digit = first + threadIdx.x, holders = digit < SORT_RADIX ? warps : 0;
         u32 count = 0;
         for (u32 warp = 0; warp < holders; warp++) count += counters[warp][digit];
-        const Prefix<u32> prefix = warps == 1 ? warp_prefix(count) : block_prefix(count);
+        const Prefix<u32> prefix = block_prefix(count);
         u32 next = passed + prefix.through - count;
         for (u32 warp = 0; warp < holders; warp++) {
             const u32 of_warp = counters[warp][digit];
@@ -23,6 +23,20 @@ __device__ void counts_to_places(Counters *counters) {
         }
         passed += prefix.total;
     }
+}
+
+// The same for a block of one warp, whose row is too short to pay for eight scans.
+__device__ void counts_to_places_in_warp(Counters *counters) {
+    auto *own = reinterpret_cast<Vector<u32, SORT_RADIX / 32> *>(counters) + threadIdx.x;
+    auto counts = *own;
+    u32 sum = 0;
+    for (const u32 count : counts.at) sum += count;
+    u32 next = warp_prefix(sum).through - sum;
+    for (u32 &count : counts.at) {
+        next += count;
+        count = next - count;
+    }
+    *own = counts;
 }
 
 // `indices` may be null. Shared memory has the counters, then two rows of keys, then two rows
@@ -48,16 +62,19 @@ __global__ void __launch_bounds__(1024) sort_in_block(const Key *rows, u32 lengt
         for (u32 i = begin + lane; i < end; i += 32)
             atomicAdd(&counters[warp][digit_of(order(keys[from + i]), pass)], 1);
         __syncthreads();
-        counts_to_places(counters);
+        if (blockDim.x == 32)
+            counts_to_places_in_warp(counters);
+        else
+            counts_to_places(counters);
         __syncthreads();
 
         // Lanes past the row's end repeat its last key, and come after it.
-        for (u32 first = begin; first < end; first += 32) {
-            const u32 i = min(first + lane, end - 1);
+        for (u32 done = 0; done < stretch; done += 32) {
+            const u32 i = min(begin + done + lane, length - 1);
             const Key key = keys[from + i];
             const u32 digit = digit_of(order(key), pass);
             const u32 place = take_place(&counters[warp][digit], lanes_alike(digit, 0));
-            if (first + lane >= end) continue;
+            if (begin + done + lane >= length) continue;
             keys[to + place] = key;
             if (indices) positions[to + place] = pass ? positions[from + i] : i;
         }

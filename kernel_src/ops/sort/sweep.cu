@@ -36,7 +36,8 @@ struct Items {
         return reinterpret_cast<u32 *>(reinterpret_cast<char *>(counters) + offset);
     }
 
-    // Items past the `available` keys repeat the tile's last, with a digit that puts them behind all.
+    // Items past the `available` keys repeat the tile's last, with a digit that puts them behind
+    // all.
     __device__ void load(const Key *from, const Offset *from_indices, Offset position,
                          i32 available, u32 sweep, u32 *counts) {
 #pragma unroll
@@ -46,7 +47,8 @@ struct Items {
             indices[i] = sweep ? from_indices[min(32 * i, available - 1)] : position + 32 * i;
 #pragma unroll
         for (i32 i = 0; i < ITEMS; i++) {
-            const u32 digit = 32 * i < available ? digit_of(Order(DESCENDING)(keys[i]), sweep) : SORT_RADIX - 1;
+            const u32 digit =
+                32 * i < available ? digit_of(Order(DESCENDING)(keys[i]), sweep) : SORT_RADIX - 1;
             atomicAdd(&counts[digit], 1);
             digits[i / 4] += digit << i % 4 * 8;
         }

@@ -25,7 +25,7 @@ struct alignas(8) Entry {
 };
 
 // Positions count from the aligned address at or before the first key, so groups are aligned.
-struct Piece {
+struct GroupedPiece {
     const Key *keys;
     u32 begin, end;
     Order order;
@@ -53,9 +53,15 @@ struct Notes {
         runner_up = least(runner_up, is_best ? best.ordinal : ordinal);
         if (is_best) best = {ordinal, group * SORT_GROUP + SORT_GROUP - 1};
     }
+
+    // No key outside the best group comes before this. Of equal groups, the first is the best.
+    __device__ Entry best_of_the_rest() const {
+        const u32 next_group = best.position / SORT_GROUP + blockDim.x;
+        return {runner_up, runner_up == best.ordinal ? next_group * SORT_GROUP : 0};
+    }
 };
 
-__device__ Notes take_notes(const Piece &piece) {
+__device__ Notes take_notes(const GroupedPiece &piece) {
     Notes notes = {Entry::none(), ~Ordinal()};
     u32 group = threadIdx.x;
     if (group >= piece.groups()) return notes;
@@ -109,7 +115,8 @@ __global__ void __launch_bounds__(1024)
     const u64 start = blockIdx.x / u32(pieces.per_row) * pieces.row_length + first;
     const u32 length = number + 1 < pieces.per_row ? pieces.length : pieces.row_length - first;
     const u32 skipped = u64(rows + start) % alignof(Group) / sizeof(Key);
-    const Piece piece = {rows + start - skipped, skipped, skipped + length, Order(descending)};
+    const GroupedPiece piece = {rows + start - skipped, skipped, skipped + length,
+                                Order(descending)};
 
     const Notes notes = take_notes(piece);
     list[threadIdx.x] = notes.best;
@@ -123,7 +130,7 @@ __global__ void __launch_bounds__(1024)
         if (!(bar < entry)) list[atomicAdd(&listed, 1)] = entry;
     };
     if (threadIdx.x < piece.groups() && !(bar < notes.best)) {
-        if (bar.ordinal < notes.runner_up)
+        if (bar < notes.best_of_the_rest())
             piece.visit(notes.best.position / SORT_GROUP, enlist);
         else
             crowded[atomicAdd(&crowded_count, 1)] = threadIdx.x;

@@ -8,46 +8,17 @@ from array_cases import (
     assert_same,
     axis_of,
     dtypes,
-    name_of,
     pairs,
     random_values,
     shapes,
     strided_pair,
     to_device,
-    to_host,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sort_cases import KINDS, assert_taken, awkward, stable_order
 
 import hotkiln as hk
-
-KINDS = st.sampled_from(["plain", "ties", "special"])
-
-
-def stable_order(x, axis=-1, descending=False):
-    """Reversing before and after an ascending sort keeps equals in order."""
-    if axis is None:
-        x, axis = x.ravel(), 0
-    if not descending:
-        return np.argsort(x, axis, kind="stable")
-    return x.shape[axis] - 1 - np.flip(np.argsort(np.flip(x, axis), axis, kind="stable"), axis)
-
-
-def assert_taken(values, device, host, order, axis=-1):
-    """Bit for bit, so the signs of zeros and NaNs count."""
-    expected = np.take_along_axis(host, order, axis)
-    assert_same(values, expected, name_of(device))
-    assert to_host(values).tobytes() == expected.tobytes()
-
-
-def awkward(shape, dtype, seed=0):
-    """Special values and ties, with NaNs of both signs, and integers that fill every byte."""
-    rng = np.random.default_rng(seed)
-    values = random_values(rng, shape, dtype, "special")
-    if values.dtype.kind in "iu":
-        wide = np.frombuffer(rng.bytes(values.nbytes), dtype).reshape(shape)
-        return np.where(rng.random(shape) < 0.5, wide, values)
-    return values if dtype == "bool" else np.where(rng.random(shape) < 0.5, -values, values)
 
 
 def check_sort(host, dtype, descending):
@@ -74,6 +45,13 @@ def test_any_axis_and_strides(data, x, descending):
     order = stable_order(x.host, axis, descending)
     assert_same(hk.argsort(x.device, axis, descending=descending), order)
     assert_taken(hk.sort(x.device, axis, descending=descending), x.device, x.host, order, axis)
+    values, indices = hk.sort_with_indices(x.device, axis, descending=descending)
+    assert_same(indices, order)
+    assert_taken(values, x.device, x.host, order, axis)
+    carried = data.draw(pairs("complex64", x.host.shape))
+    keys, values = hk.sort_by_key(x.device, carried.device, axis, descending=descending)
+    assert_taken(keys, x.device, x.host, order, axis)
+    assert_taken(values, carried.device, carried.host, order, axis)
     k = data.draw(st.integers(0, order.shape[axis or 0]))
     check_topk(x.device, x.host, k, descending, axis)
 
@@ -124,11 +102,18 @@ def test_topk_of_orderly_rows(length, k):
         check_topk(hk.asarray(rows), rows, k, largest)
 
 
-@pytest.mark.parametrize("length", [2 * 16384 + 3, 100_000])
+@pytest.mark.parametrize("length", [2 * 8192 + 3, 100_000])
 def test_topk_of_a_row_in_pieces(length):
     row = random_values(np.random.default_rng(1), length, "float32", "ties")
     row[-2] = 9
     check_topk(hk.asarray(row), row, 20, True)
+
+
+@pytest.mark.parametrize(("shape", "k"), [((140_001,), 5000), ((14, 10_000), 1025)])
+def test_topk_of_more_than_a_block_holds(shape, k):
+    x = awkward(shape, "float32")
+    for largest in (False, True):
+        check_topk(hk.asarray(x), x, k, largest)
 
 
 def test_topk_where_the_worst_value_wins():
@@ -166,6 +151,7 @@ def test_a_result_never_shares_the_input():
         (lambda x: hk.sort(x, 2), IndexError, "axis 2 is out of range"),
         (lambda x: hk.sort(hk.asarray(1.0)), IndexError, "0 dimensions"),
         (lambda x: hk.sort(x, kind="bubble"), ValueError, "kind must be"),
+        (lambda x: hk.sort_by_key(x, [1]), ValueError, "need the keys'"),
         (lambda x: hk.topk(x, 4), ValueError, "from 0 to the axis's 3"),
         (lambda x: hk.topk(x, -1), ValueError, "k is -1"),
         (lambda x: hk.topk(x, 1.0), TypeError, "k must be an integer"),
