@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import threading
-from typing import Any, NoReturn
+from typing import Any
 
 import hotkiln as hk
 
@@ -146,7 +146,7 @@ class Context:
     _cache_config: int
     _shared_config: int
 
-    def __init__(self) -> NoReturn:
+    def __init__(self) -> None:
         raise TypeError("get a Context from Device.make_context or Device.retain_primary_context")
 
     @classmethod
@@ -208,7 +208,7 @@ class Context:
         if Context.get_current() is self:
             Context.pop()
         self._references -= 1
-        if not self._references:
+        if not self._references and Context.get_current() is None:
             # As in PyCUDA, the work ends and unused memory goes back, but no failure is raised.
             lib.hk_pool_trim(self._device._handle)
             check(lib.HK_OK)

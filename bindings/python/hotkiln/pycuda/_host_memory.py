@@ -86,7 +86,7 @@ class RegisteredHostMemory(HostPointer):
     def unregister(self) -> None:
         if not self._unpin.alive:
             raise LogicError("this memory has been unregistered already")
-        check(self._unpin())
+        check(self._unpin() or lib.HK_OK)
 
     free = unregister
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import os
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -13,7 +14,7 @@ from .._array import describe, make_array
 from .._dtypes import DType, HostArray
 from .._ffi import CData, create, ffi, integer, lib, own
 from ._context import current_device, likely_device
-from ._errors import LogicError, attempt
+from ._errors import LogicError, attempt, check
 
 PITCH_ALIGNMENT = 512
 
@@ -44,7 +45,7 @@ class DeviceAllocation(PointerHolderBase):
     _buffer: CData  # None once it is freed
     _size: int
 
-    def __init__(self) -> NoReturn:
+    def __init__(self) -> None:
         raise TypeError("get a DeviceAllocation from mem_alloc")
 
     def _hold(self, buffer: CData, size: int) -> None:
@@ -75,8 +76,12 @@ def allocate(size: int, kind: int = lib.HK_MEMORY_DEVICE) -> CData:
 
 
 def mem_alloc(bytes: int) -> DeviceAllocation:
+    """Zeroed, as CUDA's fresh memory happens to be: programs come to rely on that."""
     allocation = DeviceAllocation.__new__(DeviceAllocation)
     allocation._hold(allocate(bytes), operator.index(bytes))
+    if os.environ.get("HOTKILN_CHECKED") != "1":  # which can report reads of unwritten memory
+        stream = current_device().default_stream._handle
+        check(lib.hk_buffer_fill(stream, allocation._buffer, 0, 0, allocation._size))
     return allocation
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import hotkiln as hk
 
 from ._context import current_device
-from ._errors import LogicError, attempt
+from ._errors import LogicError, attempt, translate
 from ._function import Function
 from ._unsupported import refuse_textures
 
@@ -60,8 +60,11 @@ def module_from_buffer(
 
 
 def read_file(filename: str | os.PathLike[str]) -> bytes:
-    with attempt(open, filename, "rb") as file:
-        return bytes(file.read())
+    try:
+        with open(filename, "rb") as file:
+            return file.read()
+    except OSError as error:
+        raise translate(error) from None
 
 
 def module_from_file(filename: str | os.PathLike[str]) -> Module:

@@ -1,7 +1,6 @@
 """Devices, contexts, memory, streams and kernels."""
 
 # ruff: noqa: F401
-# mypy: implicit-reexport
 
 from ._arguments import ArgumentHandler, In, InOut, Out
 from ._constants import (

@@ -1,7 +1,6 @@
 """Choosing a device, memoising by context, pools, C type names and helpers for tests."""
 
 # ruff: noqa: F401
-# mypy: implicit-reexport
 
 from __future__ import annotations
 
@@ -13,7 +12,16 @@ from contextlib import contextmanager
 from typing import Any
 
 from ._context import Context, Device, default_device
-from ._ctypes import (
+from ._occupancy import DeviceData, OccupancyRecord
+from ._pools import (
+    DeviceMemoryPool,
+    PageLockedAllocator,
+    PageLockedMemoryPool,
+    PooledDeviceAllocation,
+    PooledHostAllocation,
+    bitlog2,
+)
+from .compyte.dtypes import (
     DTYPE_TO_NAME,
     NAME_TO_DTYPE,
     Argument,
@@ -24,15 +32,6 @@ from ._ctypes import (
     get_or_register_dtype,
     parse_c_arg,
     register_dtype,
-)
-from ._occupancy import DeviceData, OccupancyRecord
-from ._pools import (
-    DeviceMemoryPool,
-    PageLockedAllocator,
-    PageLockedMemoryPool,
-    PooledDeviceAllocation,
-    PooledHostAllocation,
-    bitlog2,
 )
 
 _memos: weakref.WeakKeyDictionary[Context, dict[object, Any]] = weakref.WeakKeyDictionary()

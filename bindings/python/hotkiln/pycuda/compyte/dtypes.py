@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._dtypes import DType
+from ..._dtypes import DType
 
 DTYPE_TO_NAME: dict[DType, str] = {}
 NAME_TO_DTYPE: dict[str, DType] = {}

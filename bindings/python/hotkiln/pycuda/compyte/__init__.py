@@ -1,0 +1,1 @@
+"""A part of PyCUDA that is not documented, but that programs import."""
