@@ -58,9 +58,6 @@ add_library(hotkiln_objects OBJECT ${sources} hk_std_headers.c hk_kernel_sources
 target_include_directories(hotkiln_objects PRIVATE ${public_includes} ${private_includes})
 target_compile_definitions(hotkiln_objects PRIVATE HK_VERSION="${PROJECT_VERSION}")
 include(runtime/cpu/flags.cmake OPTIONAL)
-# The PTX decoder has private functions with the names of two public ones.
-set_source_files_properties(${executor_sources} PROPERTIES
-                            COMPILE_DEFINITIONS "hk_take=hk_take_modifier;hk_resize=hk_resize_slot")
 
 add_library(hotkiln SHARED $<TARGET_OBJECTS:hotkiln_objects>)
 add_library(hotkiln_static STATIC $<TARGET_OBJECTS:hotkiln_objects>)

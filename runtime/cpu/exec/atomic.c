@@ -116,7 +116,7 @@ static void decode_atomic(hk_decoder *decoder) {
     if (address.space == HK_PTX_CONST || address.space > HK_PTX_SHARED)
         hk_refuse(decoder, "atomics work on global and shared memory");
     if (hk_type_in(type, HK_HALVES)) hk_take_one(decoder, "noftz");
-    hk_take(decoder, "relaxed acquire release acq_rel");
+    hk_take_modifier(decoder, "relaxed acquire release acq_rel");
     hk_take_scope(decoder);
     hk_take_cache_hints(decoder, first + 2);
     hk_slot slots[4] = {hk_temporary(decoder, hk_type_is_wide(type))};

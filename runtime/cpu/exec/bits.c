@@ -175,13 +175,14 @@ static void decode_permute(hk_decoder *decoder) {
 }
 
 static hk_slot wide_source(hk_decoder *decoder, uint32_t index) {
-    return hk_resize(decoder, hk_source(decoder, index, decoder->type), true,
-                     hk_type_is_signed(decoder->type));
+    return hk_resize_slot(decoder, hk_source(decoder, index, decoder->type), true,
+                          hk_type_is_signed(decoder->type));
 }
 
 static void decode_scan(hk_decoder *decoder) {
     const hk_lane_op *op = decoder->opcode->ops[0];
-    const uint32_t from_top = op == &find_top_bit && hk_take(decoder, "shiftamt") ? FROM_TOP : 0;
+    const uint32_t from_top =
+        op == &find_top_bit && hk_take_modifier(decoder, "shiftamt") ? FROM_TOP : 0;
     const hk_slot a = wide_source(decoder, 1);
     hk_result(decoder, hk_compute(decoder, op, a, .mode = type_mode(decoder) | from_top));
 }
@@ -189,7 +190,7 @@ static void decode_scan(hk_decoder *decoder) {
 static hk_slot field_source(hk_decoder *decoder, uint32_t index) {
     const hk_slot position = hk_source(decoder, index, HK_PTX_U32);
     const hk_slot length = hk_source(decoder, index + 1, HK_PTX_U32);
-    return hk_resize(decoder, hk_pack(decoder, position, length, 8), true, false);
+    return hk_resize_slot(decoder, hk_pack(decoder, position, length, 8), true, false);
 }
 
 static void decode_extract(hk_decoder *decoder) {

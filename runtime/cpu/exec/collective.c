@@ -134,7 +134,7 @@ static void decode_match(hk_decoder *decoder) {
     hk_take_one(decoder, "sync");
     hk_sources sources = {.mode = hk_take_one(decoder, "all any")};
     const hk_slot whole = hk_source(decoder, 1, decoder->type);
-    sources.a = hk_resize(decoder, whole, false, false);
+    sources.a = hk_resize_slot(decoder, whole, false, false);
     if (whole & HK_SLOT_WIDE) sources.b = hk_shift_down(decoder, whole, 32);
     const hk_slot value = hk_emit_collective(decoder, match, 2, sources);
     hk_result_pair(decoder, value, predicate_beside(value));

@@ -46,7 +46,7 @@ static comparison take_comparison(hk_decoder *decoder, hk_ptx_type type) {
         is_float || hk_type_is_signed(type) ? -1 : hk_take_any(decoder, "lo eq ls hi ne hs");
     if (found < 0) found = (int)hk_take_one(decoder, is_float ? for_floats : "lt eq le gt ne ge");
     made.relations = (uint32_t)found + 1;
-    made.ftz = is_float && type != HK_PTX_F64 && hk_take(decoder, "ftz");
+    made.ftz = is_float && type != HK_PTX_F64 && hk_take_modifier(decoder, "ftz");
     return made;
 }
 
@@ -109,7 +109,7 @@ static void decode_select(hk_decoder *decoder) {
 
 static void decode_select_by_sign(hk_decoder *decoder) {
     const hk_ptx_type type = hk_take_type(decoder, HK_TYPE(S32) | HK_TYPE(F32));
-    const bool ftz = type == HK_PTX_F32 && hk_take(decoder, "ftz");
+    const bool ftz = type == HK_PTX_F32 && hk_take_modifier(decoder, "ftz");
     const hk_slot c = hk_flush(decoder, hk_source(decoder, 3, type), ftz);
     finish_choice(decoder, hk_compute(decoder, type == HK_PTX_F32 ? &compare_f32 : &compare_s32, c,
                                       .mode = EQUAL | GREATER));

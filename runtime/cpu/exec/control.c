@@ -21,7 +21,7 @@ static uint32_t label_number(hk_decoder *decoder, const hk_ptx_operand *operand)
 
 static void decode_branch(hk_decoder *decoder) {
     const uint32_t target = label_number(decoder, hk_operand(decoder, 0));
-    hk_take(decoder, "uni");
+    hk_take_modifier(decoder, "uni");
     if (decoder->statement->guard)
         hk_emit_branch(decoder, target, true);
     else
@@ -30,7 +30,7 @@ static void decode_branch(hk_decoder *decoder) {
 
 static void decode_switch(hk_decoder *decoder) {
     hk_take_one(decoder, "idx");
-    hk_take(decoder, "uni");
+    hk_take_modifier(decoder, "uni");
     const hk_slot index = hk_source(decoder, 0, HK_PTX_U32);
     const hk_ptx_statement *table = hk_operand(decoder, 1)->label;
     if (!table || table->kind != HK_PTX_TARGETS) {
@@ -72,7 +72,7 @@ static void decode_call(hk_decoder *decoder) {
     hk_call *call = hk_decoder_alloc(decoder, 1, sizeof *call);
     hk_cpu_range *places = hk_decoder_alloc(decoder, arguments->count, sizeof *places);
     if (!call || !places) return;
-    hk_take(decoder, "uni");
+    hk_take_modifier(decoder, "uni");
     *call = (hk_call){
         decoder->function, callee ? callee->function : NULL, {places, arguments->count, {0}}};
     for (uint32_t i = 0; i < arguments->count; i++)
@@ -98,7 +98,7 @@ static void decode_call(hk_decoder *decoder) {
 static void decode_exit(hk_decoder *decoder) { hk_emit(decoder, HK_OP_EXIT, 0, 0); }
 
 static void decode_return(hk_decoder *decoder) {
-    hk_take(decoder, "uni");
+    hk_take_modifier(decoder, "uni");
     hk_emit(decoder, decoder->source->is_kernel ? HK_OP_EXIT : HK_OP_RETURN, 0, 0);
 }
 
@@ -127,13 +127,13 @@ static void only_meet(hk_meeting *meeting, HK_UNUSED uint32_t mode) {
 }
 
 static void decode_barrier(hk_decoder *decoder) {
-    if (hk_take(decoder, "warp")) {
+    if (hk_take_modifier(decoder, "warp")) {
         hk_take_one(decoder, "sync");
         hk_emit_collective(decoder, only_meet, 0, (hk_sources){0});
         return;
     }
-    hk_take(decoder, "cta");
-    hk_take(decoder, "aligned");
+    hk_take_modifier(decoder, "cta");
+    hk_take_modifier(decoder, "aligned");
     uint32_t mode = hk_take_one(decoder, "sync arrive red");
     const uint32_t reduces = mode == HK_BARRIER_COUNT;
     if (reduces) mode += hk_take_one(decoder, "popc and or");

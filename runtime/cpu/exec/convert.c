@@ -137,15 +137,15 @@ static uint32_t integer_mode(hk_ptx_type type) {
 
 static hk_slot clamp(hk_decoder *decoder, hk_slot value, bool is_signed, uint32_t mode) {
     return hk_compute(decoder, is_signed ? &clamp_signed : &clamp_unsigned,
-                      hk_resize(decoder, value, true, is_signed), .mode = mode);
+                      hk_resize_slot(decoder, value, true, is_signed), .mode = mode);
 }
 
 static hk_slot integer_to_integer(hk_decoder *decoder, hk_ptx_type to, hk_ptx_type from) {
     hk_slot value = hk_extended_source(decoder, 1, from);
-    if (hk_take(decoder, "sat"))
+    if (hk_take_modifier(decoder, "sat"))
         value = clamp(decoder, value, hk_type_is_signed(from), integer_mode(to));
-    return hk_extend(decoder,
-                     hk_resize(decoder, value, hk_type_is_wide(to), hk_type_is_signed(from)), to);
+    return hk_extend(
+        decoder, hk_resize_slot(decoder, value, hk_type_is_wide(to), hk_type_is_signed(from)), to);
 }
 
 /* Gives an f32 or an f64. */
@@ -165,8 +165,8 @@ static hk_slot round_to_whole(hk_decoder *decoder, hk_slot value, uint32_t round
 
 static hk_slot float_to_integer(hk_decoder *decoder, hk_ptx_type to, hk_ptx_type from) {
     const uint32_t rounding = hk_take_one(decoder, "rni rzi rmi rpi");
-    hk_slot value = float_source(decoder, 1, from, hk_take(decoder, "ftz"));
-    hk_take(decoder, "sat");
+    hk_slot value = float_source(decoder, 1, from, hk_take_modifier(decoder, "ftz"));
+    hk_take_modifier(decoder, "sat");
     if (rounding != HK_TO_ZERO) value = round_to_whole(decoder, value, rounding);
     if (from != HK_PTX_F64 && to == HK_PTX_S32) return hk_compute(decoder, &float_to_s32, value);
     const uint32_t nan = from != HK_PTX_F64 && !hk_type_is_wide(to) ? NAN_IS_ZERO : 0;
@@ -190,11 +190,11 @@ static hk_slot integer_to_float(hk_decoder *decoder, hk_ptx_type to, hk_ptx_type
                                                {&u64_to_float, &u64_to_double}};
     const hk_rounding rounding = (hk_rounding)hk_take_one(decoder, "rn rz rm rp");
     hk_slot value = hk_extended_source(decoder, 1, from);
-    if (from == HK_PTX_U32) value = hk_resize(decoder, value, true, false);
+    if (from == HK_PTX_U32) value = hk_resize_slot(decoder, value, true, false);
     const uint32_t family = from == HK_PTX_U64 ? 2 : value & HK_SLOT_WIDE;
     value = hk_compute(decoder, ops[family][to != HK_PTX_F32], value, .rounding = rounding);
-    if (to == HK_PTX_F32) hk_take(decoder, "ftz");
-    if (hk_take(decoder, "sat")) value = hk_saturate(decoder, value);
+    if (to == HK_PTX_F32) hk_take_modifier(decoder, "ftz");
+    if (hk_take_modifier(decoder, "sat")) value = hk_saturate(decoder, value);
     return to_format(decoder, value, to, rounding);
 }
 
@@ -203,10 +203,10 @@ static hk_slot float_to_float(hk_decoder *decoder, hk_ptx_type to, hk_ptx_type f
     const hk_rounding rounding =
         narrows ? (hk_rounding)hk_take_one(decoder, "rn rz rm rp") : HK_NEAREST;
     const int to_whole = to == from ? hk_take_any(decoder, "rni rzi rmi rpi") : -1;
-    const bool ftz = (to == HK_PTX_F32 || from == HK_PTX_F32) && hk_take(decoder, "ftz");
-    const bool saturate = hk_take(decoder, "sat");
+    const bool ftz = (to == HK_PTX_F32 || from == HK_PTX_F32) && hk_take_modifier(decoder, "ftz");
+    const bool saturate = hk_take_modifier(decoder, "sat");
     const bool rectify =
-        from == HK_PTX_F32 && hk_type_in(to, SHORT_FLOATS) && hk_take(decoder, "relu");
+        from == HK_PTX_F32 && hk_type_in(to, SHORT_FLOATS) && hk_take_modifier(decoder, "relu");
     const uint32_t count = hk_type_in(to, HK_PAIRS) ? 2 : 1;
     if (rectify || count == 2) hk_needs_target(decoder, 80);
     hk_slot parts[2];
@@ -233,7 +233,7 @@ static hk_slot saturate_and_pack(hk_decoder *decoder, hk_ptx_type to) {
     for (uint32_t i = 0; i < 2; i++) {
         const hk_slot value =
             clamp(decoder, hk_source(decoder, i + 1, HK_PTX_S32), true, integer_mode(to));
-        parts[i] = hk_resize(decoder, value, false, false);
+        parts[i] = hk_resize_slot(decoder, value, false, false);
     }
     const hk_slot pair = hk_pack(decoder, parts[1], parts[0], bits);
     if (bits >= 16) return pair;
@@ -244,7 +244,7 @@ static hk_slot saturate_and_pack(hk_decoder *decoder, hk_ptx_type to) {
 static hk_slot converted(hk_decoder *decoder, hk_ptx_type to) {
     if (hk_type_in(to, HK_TYPE(U4) | HK_TYPE(S4))) hk_take_one(decoder, "pack");
     if (hk_type_in(to, HK_TYPE(U4) | HK_TYPE(S4)) ||
-        (hk_type_in(to, WHOLE) && hk_take(decoder, "pack")))
+        (hk_type_in(to, WHOLE) && hk_take_modifier(decoder, "pack")))
         return saturate_and_pack(decoder, to);
     /* Before sm_90, these formats convert only from f32. */
     const bool is_new = hk_type_in(to, HK_BFLOATS | HK_PAIRS | HK_TYPE(TF32));

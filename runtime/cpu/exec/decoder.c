@@ -51,7 +51,9 @@ int hk_take_any(hk_decoder *decoder, const char *words) {
     return -1;
 }
 
-bool hk_take(hk_decoder *decoder, const char *words) { return hk_take_any(decoder, words) >= 0; }
+bool hk_take_modifier(hk_decoder *decoder, const char *words) {
+    return hk_take_any(decoder, words) >= 0;
+}
 
 uint32_t hk_take_one(hk_decoder *decoder, const char *words) {
     const int found = hk_take_any(decoder, words);

@@ -84,9 +84,10 @@ void hk_decoder_check(hk_decoder *decoder, hk_status status);
 void *hk_decoder_alloc(hk_decoder *decoder, size_t count, size_t size); /* NULL on failure */
 void hk_needs_target(hk_decoder *decoder, uint32_t target);
 
-/* These take the first modifier that is among the space-separated words. If there is none, hk_take
- * gives false, hk_take_any gives -1 instead of the word's index, and hk_take_one refuses. */
-bool hk_take(hk_decoder *decoder, const char *words);
+/* These take the first modifier that is among the space-separated words. If there is none,
+ * hk_take_modifier gives false, hk_take_any gives -1 instead of the word's index, and hk_take_one
+ * refuses. */
+bool hk_take_modifier(hk_decoder *decoder, const char *words);
 int hk_take_any(hk_decoder *decoder, const char *words);
 uint32_t hk_take_one(hk_decoder *decoder, const char *words);
 hk_ptx_type hk_take_type(hk_decoder *decoder, uint32_t set);
@@ -118,7 +119,7 @@ typedef struct hk_sources {
 hk_slot hk_emit_lanes(hk_decoder *decoder, const hk_lane_op *op, hk_sources sources);
 #define hk_compute(decoder, op, ...) hk_emit_lanes(decoder, op, (hk_sources){.a = __VA_ARGS__})
 
-hk_slot hk_resize(hk_decoder *decoder, hk_slot value, bool wide, bool is_signed);
+hk_slot hk_resize_slot(hk_decoder *decoder, hk_slot value, bool wide, bool is_signed);
 hk_slot hk_extend(hk_decoder *decoder, hk_slot value, hk_ptx_type type); /* fills its 32 bits */
 hk_slot hk_invert(hk_decoder *decoder, hk_slot value);
 hk_slot hk_select(hk_decoder *decoder, hk_slot predicate, hk_slot if_true, hk_slot if_false);

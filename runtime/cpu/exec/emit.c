@@ -99,7 +99,7 @@ hk_slot hk_emit_lanes(hk_decoder *decoder, const hk_lane_op *op, hk_sources sour
     return made->slots[0];
 }
 
-hk_slot hk_resize(hk_decoder *decoder, hk_slot value, bool wide, bool is_signed) {
+hk_slot hk_resize_slot(hk_decoder *decoder, hk_slot value, bool wide, bool is_signed) {
     if ((value & HK_SLOT_WIDE) == wide) return value;
     if (!wide) return hk_compute(decoder, &truncate64, value);
     return hk_compute(decoder, is_signed ? &sign_extend32 : &zero_extend32, value);

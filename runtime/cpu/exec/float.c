@@ -114,7 +114,8 @@ static recipe start_recipe(hk_decoder *decoder, uint32_t operands) {
     recipe made = {.op = ops[decoder->type == HK_PTX_F64], .operands = operands};
     if (!hk_type_in(decoder->type, HK_FLOATS) && ops[2]) made.op = ops[2];
     if (hk_type_in(decoder->type, HK_BFLOATS)) hk_needs_target(decoder, 80);
-    made.ftz = !hk_type_in(decoder->type, HK_BFLOATS | HK_TYPE(F64)) && hk_take(decoder, "ftz");
+    made.ftz =
+        !hk_type_in(decoder->type, HK_BFLOATS | HK_TYPE(F64)) && hk_take_modifier(decoder, "ftz");
     return made;
 }
 
@@ -150,8 +151,9 @@ static void decode_arithmetic(hk_decoder *decoder) {
     recipe how = start_recipe(decoder, fused ? 3 : 2);
     const int rounding = hk_take_any(decoder, is_short ? "rn" : "rn rz rm rp");
     how.rounding = rounding < 0 ? HK_NEAREST : (hk_rounding)rounding;
-    how.saturate = hk_type_in(decoder->type, HK_HALVES | HK_TYPE(F32)) && hk_take(decoder, "sat");
-    how.rectify = fused && is_short && hk_take(decoder, "relu");
+    how.saturate =
+        hk_type_in(decoder->type, HK_HALVES | HK_TYPE(F32)) && hk_take_modifier(decoder, "sat");
+    how.rectify = fused && is_short && hk_take_modifier(decoder, "relu");
     if (how.rectify) hk_needs_target(decoder, 80);
     finish_recipe(decoder, how);
 }
@@ -168,9 +170,9 @@ static void decode_divide(hk_decoder *decoder) {
 static void decode_root_or_reciprocal(hk_decoder *decoder) {
     recipe how = start_recipe(decoder, 1);
     const hk_lane_op *coarse_op = decoder->opcode->ops[3];
-    if (!hk_take(decoder, "approx"))
+    if (!hk_take_modifier(decoder, "approx"))
         how.rounding = (hk_rounding)hk_take_one(decoder, "rn rz rm rp");
-    else if (decoder->type == HK_PTX_F64 && coarse_op && hk_take(decoder, "ftz"))
+    else if (decoder->type == HK_PTX_F64 && coarse_op && hk_take_modifier(decoder, "ftz"))
         how.op = coarse_op;
     finish_recipe(decoder, how);
 }
@@ -190,7 +192,7 @@ static void decode_copy_sign(hk_decoder *decoder) {
 
 static void decode_extreme(hk_decoder *decoder) {
     recipe how = start_recipe(decoder, 2);
-    if (decoder->type != HK_PTX_F64 && hk_take(decoder, "NaN")) how.mode = PROPAGATE_NAN;
+    if (decoder->type != HK_PTX_F64 && hk_take_modifier(decoder, "NaN")) how.mode = PROPAGATE_NAN;
     if (how.mode || !hk_type_in(decoder->type, HK_FLOATS)) hk_needs_target(decoder, 80);
     finish_recipe(decoder, how);
 }

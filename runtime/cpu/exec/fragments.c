@@ -53,13 +53,13 @@ static void decode_load_matrix(hk_decoder *decoder) {
     take_tile_modifiers(decoder);
     const uint32_t count = 1U << hk_take_one(decoder, "x1 x2 x4");
     const hk_ptx_space space =
-        hk_take(decoder, "shared shared::cta") ? HK_PTX_SHARED : HK_PTX_GENERIC;
+        hk_take_modifier(decoder, "shared shared::cta") ? HK_PTX_SHARED : HK_PTX_GENERIC;
     const hk_address address = hk_address_source(decoder, 1, space);
     hk_slot slots[HK_MOST_FRAGMENT];
     name_results(decoder, slots, count, false);
     hk_op *op = hk_emit_access(decoder, load_tiles, address, slots, count, 1);
     op->kind = HK_OP_WHOLE_WARP;
-    op->mode = hk_take(decoder, "trans");
+    op->mode = hk_take_modifier(decoder, "trans");
     hk_write_fragment(decoder, slots, count);
 }
 
@@ -234,7 +234,7 @@ static void decode_wmma(hk_decoder *decoder) {
     enum { LOAD, STORE, MULTIPLY };
     const uint32_t step = hk_take_one(decoder, "load store mma");
     hk_take_one(decoder, "sync");
-    hk_take(decoder, "aligned");
+    hk_take_modifier(decoder, "aligned");
     if (step == MULTIPLY)
         decode_wmma_product(decoder);
     else

@@ -112,10 +112,10 @@ static bool reads_carry(const hk_decoder *decoder) { return decoder->opcode->nam
 static void finish_sum(hk_decoder *decoder, hk_slot a, hk_slot b, bool subtract) {
     static const hk_lane_op *const plain[2][2] = {{&add32, &add64}, {&subtract32, &subtract64}};
     const bool wide = a & HK_SLOT_WIDE;
-    const bool writes_carry = hk_take(decoder, "cc");
+    const bool writes_carry = hk_take_modifier(decoder, "cc");
     if (!writes_carry && !reads_carry(decoder)) {
         const hk_lane_op *op = plain[subtract][wide];
-        if (decoder->type == HK_PTX_S32 && !wide && hk_take(decoder, "sat"))
+        if (decoder->type == HK_PTX_S32 && !wide && hk_take_modifier(decoder, "sat"))
             op = subtract ? &subtract_saturated : &add_saturated;
         hk_result(decoder, hk_compute(decoder, op, a, .b = b));
         return;

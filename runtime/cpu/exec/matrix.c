@@ -238,7 +238,7 @@ static bool multiply_doubles(hk_warp *warp, const hk_op *op, HK_UNUSED uint32_t 
 
 hk_shape hk_take_shape(hk_decoder *decoder, const hk_matrix_form *forms, hk_ptx_type type) {
     for (const hk_matrix_form *form = forms; form->name; form++) {
-        if (!hk_type_in(type, form->types) || !hk_take(decoder, form->name)) continue;
+        if (!hk_type_in(type, form->types) || !hk_take_modifier(decoder, form->name)) continue;
         hk_needs_target(decoder, form->target);
         return form->shape;
     }
@@ -256,7 +256,7 @@ static void take_options(hk_decoder *decoder, hk_product *product) {
     if (!hk_type_in(product->b, family) || !hk_type_in(product->c, accumulators) ||
         !hk_type_in(product->d, accumulators))
         hk_refuse(decoder, "its types do not go together");
-    product->saturate = product->d == HK_PTX_S32 && hk_take(decoder, "satfinite");
+    product->saturate = product->d == HK_PTX_S32 && hk_take_modifier(decoder, "satfinite");
     const int rounding = product->a == HK_PTX_F64 ? hk_take_any(decoder, "rn rz rm rp") : -1;
     product->rounding = rounding < 0 ? HK_NEAREST : (hk_rounding)rounding;
     if (product->a != HK_PTX_B1) return;
@@ -323,7 +323,7 @@ static void decode_mma(hk_decoder *decoder) {
         {"m8n8k32", {8, 8, 32}, HK_MATRIX_NIBBLES, 75},
         {"m8n8k128", {8, 8, 128}, HK_TYPE(B1), 75},
         {0}};
-    if (hk_take(decoder, "sp sp::ordered_metadata"))
+    if (hk_take_modifier(decoder, "sp sp::ordered_metadata"))
         hk_refuse(decoder, "sparse matrices are not supported");
     hk_product product = {.d = decoder->type};
     product.a = hk_take_type(decoder, HK_ANY_TYPE);
@@ -331,13 +331,14 @@ static void decode_mma(hk_decoder *decoder) {
     product.c = hk_take_type(decoder, HK_ACCUMULATORS);
     hk_take_one(decoder, "sync");
     hk_take_one(decoder, "aligned");
-    if (product.a == HK_PTX_F16 && hk_take(decoder, "m8n8k4")) {
+    if (product.a == HK_PTX_F16 && hk_take_modifier(decoder, "m8n8k4")) {
         hk_decode_quad_pairs(decoder, product);
         return;
     }
     product.shape = hk_take_shape(decoder, forms, product.a);
     const bool a_by_rows = hk_take_one(decoder, "row col") == 0;
-    if (!a_by_rows || !hk_take(decoder, "col")) hk_refuse(decoder, "the layout must be .row.col");
+    if (!a_by_rows || !hk_take_modifier(decoder, "col"))
+        hk_refuse(decoder, "the layout must be .row.col");
     hk_decode_product(decoder, product, false);
 }
 

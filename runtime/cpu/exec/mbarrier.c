@@ -64,8 +64,9 @@ static bool act(hk_warp *warp, const hk_op *op, uint32_t lanes) {
 static hk_slot emit_step(hk_decoder *decoder, step which, uint32_t address_operand,
                          hk_slot operand) {
     const hk_ptx_space space =
-        hk_take(decoder, "shared shared::cta") ? HK_PTX_SHARED : HK_PTX_GENERIC;
-    hk_slot slots[] = {hk_temporary(decoder, true), 0, hk_resize(decoder, operand, true, false)};
+        hk_take_modifier(decoder, "shared shared::cta") ? HK_PTX_SHARED : HK_PTX_GENERIC;
+    hk_slot slots[] = {hk_temporary(decoder, true), 0,
+                       hk_resize_slot(decoder, operand, true, false)};
     hk_emit_access(decoder, act, hk_address_source(decoder, address_operand, space), slots, 1, 2)
         ->mode = which;
     return slots[0];
@@ -74,21 +75,22 @@ static hk_slot emit_step(hk_decoder *decoder, step which, uint32_t address_opera
 static void decode_mbarrier(hk_decoder *decoder) {
     hk_needs_target(decoder, 80);
     step which = (step)hk_take_one(decoder, STEPS);
-    hk_take(decoder, "release acquire");
-    hk_take(decoder, "cta");
+    hk_take_modifier(decoder, "release acquire");
+    hk_take_modifier(decoder, "cta");
     if (which == PENDING) {
         hk_result(decoder, hk_compute(decoder, &pending_of, hk_source(decoder, 1, HK_PTX_B64)));
     } else if (which <= INVALIDATE) {
         emit_step(decoder, which, 0,
                   which == INIT ? hk_source(decoder, 1, HK_PTX_U32) : decoder->zero);
     } else if (which == TEST) {
-        if (hk_take(decoder, "parity")) which = TEST_PARITY;
+        if (hk_take_modifier(decoder, "parity")) which = TEST_PARITY;
         const hk_slot state = hk_source(decoder, 2, which == TEST ? HK_PTX_B64 : HK_PTX_U32);
         hk_result(decoder, emit_step(decoder, which, 1, state));
         hk_emit_poll(decoder, true);
     } else {
-        const hk_slot count = hk_take(decoder, "noComplete") ? hk_source(decoder, 2, HK_PTX_U32)
-                                                             : hk_constant(decoder, 1, true);
+        const hk_slot count = hk_take_modifier(decoder, "noComplete")
+                                  ? hk_source(decoder, 2, HK_PTX_U32)
+                                  : hk_constant(decoder, 1, true);
         hk_result(decoder, emit_step(decoder, which, 1, count));
     }
 }
@@ -99,7 +101,8 @@ static void decode_arrive_after_copies(hk_decoder *decoder) {
     hk_take_one(decoder, "async");
     hk_take_one(decoder, "mbarrier");
     hk_take_one(decoder, "arrive");
-    emit_step(decoder, AFTER_COPIES, 0, hk_constant(decoder, hk_take(decoder, "noinc"), true));
+    emit_step(decoder, AFTER_COPIES, 0,
+              hk_constant(decoder, hk_take_modifier(decoder, "noinc"), true));
 }
 
 const hk_opcode hk_mbarrier_opcodes[] = {{"mbarrier", HK_TYPE(B64), decode_mbarrier, {0}},

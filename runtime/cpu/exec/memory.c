@@ -105,7 +105,7 @@ void hk_take_cache_hints(hk_decoder *decoder, uint32_t policy_operand) {
     hk_take_any(decoder, "L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last "
                          "L1::no_allocate");
     if (hk_take_any(decoder, "L2::64B L2::128B L2::256B") == 2) hk_needs_target(decoder, 80);
-    if (!hk_take(decoder, "L2::cache_hint")) return;
+    if (!hk_take_modifier(decoder, "L2::cache_hint")) return;
     hk_needs_target(decoder, 80);
     hk_source(decoder, policy_operand, HK_PTX_B64);
 }
@@ -148,10 +148,10 @@ static void decode_load(hk_decoder *decoder) {
     const hk_ptx_space space = hk_take_space(decoder);
     const uint32_t count = take_vector(decoder);
     const int order = hk_take_any(decoder, "acquire relaxed volatile weak");
-    const bool uncached = hk_take(decoder, "cg cv");
-    hk_take(decoder, "ca cs lu");
-    hk_take(decoder, "nc");
-    hk_take(decoder, "mmio");
+    const bool uncached = hk_take_modifier(decoder, "cg cv");
+    hk_take_modifier(decoder, "ca cs lu");
+    hk_take_modifier(decoder, "nc");
+    hk_take_modifier(decoder, "mmio");
     hk_take_scope(decoder);
     hk_take_cache_hints(decoder, 2);
     if (space == HK_PTX_PARAM && load_parameter(decoder, count)) return;
@@ -182,7 +182,7 @@ static void decode_store(hk_decoder *decoder) {
     if (hk_take_any(decoder, "release relaxed volatile weak") == RELEASE)
         hk_emit_action(decoder, fence, NULL, 0, 0);
     hk_take_any(decoder, "wb cg cs wt");
-    hk_take(decoder, "mmio");
+    hk_take_modifier(decoder, "mmio");
     hk_take_scope(decoder);
     hk_take_cache_hints(decoder, 2);
     hk_slot slots[MOST_ELEMENTS + 1];
@@ -197,7 +197,7 @@ static void decode_store(hk_decoder *decoder) {
 
 static void decode_fence(hk_decoder *decoder) {
     hk_take_any(decoder, "sc acq_rel acquire release");
-    if (hk_take(decoder, "proxy"))
+    if (hk_take_modifier(decoder, "proxy"))
         hk_take_one(decoder, "alias");
     else
         hk_take_one(decoder, "cta gl gpu sys");
@@ -219,8 +219,8 @@ static void decode_cache_policy(hk_decoder *decoder) {
     hk_needs_target(decoder, 80);
     hk_take_one(decoder, "fractional range cvt");
     hk_take_space(decoder);
-    while (hk_take(decoder,
-                   "L2 L2::evict_last L2::evict_normal L2::evict_first L2::evict_unchanged")) {
+    while (hk_take_modifier(
+        decoder, "L2 L2::evict_last L2::evict_normal L2::evict_first L2::evict_unchanged")) {
     }
     decoder->operands_taken = decoder->statement->operand_count;
     hk_result(decoder, hk_constant(decoder, 0, true));

@@ -43,7 +43,7 @@ static hk_ptx_space take_required_space(hk_decoder *decoder) {
 }
 
 static void decode_convert_address(hk_decoder *decoder) {
-    const bool to_space = hk_take(decoder, "to");
+    const bool to_space = hk_take_modifier(decoder, "to");
     const hk_ptx_space space = take_required_space(decoder);
     hk_slot address = hk_source(decoder, 1, HK_PTX_U64);
     if (!hk_space_is_wide(space)) {

@@ -71,7 +71,7 @@ hk_slot hk_read(hk_decoder *decoder, const hk_ptx_operand *operand, hk_ptx_type 
         const bool is_predicate = is_register(operand) && operand->variable->type == HK_PTX_PRED;
         if (is_register(operand) && is_predicate != (type == HK_PTX_PRED))
             hk_refuse(decoder, "the register %s has the wrong type", operand->name);
-        return hk_resize(decoder, read_name(decoder, operand), wide, false);
+        return hk_resize_slot(decoder, read_name(decoder, operand), wide, false);
     }
     if (!hk_ptx_constant_bits(operand, type, &bits))
         hk_refuse(decoder, "an operand must be a register, or a constant of its type");
@@ -94,7 +94,7 @@ void hk_write(hk_decoder *decoder, const hk_ptx_operand *operand, hk_slot value,
     }
     const hk_slot target = register_slot(decoder, operand);
     hk_assign(decoder, target,
-              hk_resize(decoder, value, target & HK_SLOT_WIDE, hk_type_is_signed(type)));
+              hk_resize_slot(decoder, value, target & HK_SLOT_WIDE, hk_type_is_signed(type)));
 }
 
 void hk_result(hk_decoder *decoder, hk_slot value) {

@@ -134,7 +134,7 @@ static video take_video(hk_decoder *decoder) {
     } else {
         how.d_signed = decoder->type == HK_PTX_S32;
         how.a_signed = hk_take_type(decoder, HK_WORDS) == HK_PTX_S32;
-        how.saturate = hk_take(decoder, "sat");
+        how.saturate = hk_take_modifier(decoder, "sat");
     }
     how.b_signed = hk_take_type(decoder, HK_WORDS) == HK_PTX_S32;
     if (how.operation == LEFT || how.operation == RIGHT)
