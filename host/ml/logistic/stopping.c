@@ -7,10 +7,6 @@
  */
 static const double MARGIN = 0.01;
 
-/* With no L1 penalty, scikit-learn takes about the same steps, and passes that test at about the
- * same iteration. These multiples of it are well past that, and past that. */
-static const double WELL_PAST = 1.5, PAST = 1.2;
-
 /* A fit that rounding ends has converged if it meets the default tol, whatever was asked. */
 static const double STALLED_TOL = 1e-4, STALLED_PROGRESS = 1e-9;
 
@@ -33,6 +29,14 @@ static double recent_progress(const hk_stopping *stopping, const hk_logistic_pro
     return now->iteration < HK_RECENT_ITERATIONS ? INFINITY : sum / now->objective;
 }
 
+/* With no L1 penalty, scikit-learn takes about the same steps, and first meets tol at about the
+ * same iteration. Half as many again are well past that; a fifth does once max_iter is near. */
+static bool is_past_peer(const hk_stopping *stopping, int64_t iteration) {
+    const int64_t first = stopping->first_within_tol;
+    const bool is_near_end = iteration >= stopping->max_iter - stopping->max_iter / 5;
+    return stopping->is_smooth && iteration >= first + (is_near_end ? first / 5 : first / 2 + 5);
+}
+
 hk_outcome hk_stopping_judge(hk_stopping *stopping, const hk_logistic_progress *now,
                              double decrease) {
     const int64_t iteration = now->iteration;
@@ -45,13 +49,10 @@ hk_outcome hk_stopping_judge(hk_stopping *stopping, const hk_logistic_progress *
     }
 
     const double progress = recent_progress(stopping, now);
-    const double first = (double)stopping->first_within_tol;
-    const bool has_passed = stopping->is_smooth && first >= 0;
-    const bool is_well_past = has_passed && (double)iteration >= WELL_PAST * first + 5;
-    if (is_within_tol && (fmin(now->gradient, progress) <= MARGIN * stopping->tol || is_well_past))
+    if (is_within_tol && (fmin(now->gradient, progress) <= MARGIN * stopping->tol ||
+                          is_past_peer(stopping, iteration)))
         return HK_CONVERGED;
     if (iteration - stopping->last_record >= HK_RECENT_ITERATIONS && progress <= STALLED_PROGRESS)
         return hk_stopping_stalled(stopping, now);
-    if (iteration < stopping->max_iter) return HK_UNFINISHED;
-    return has_passed && (double)iteration >= PAST * first ? HK_CONVERGED : HK_NOT_CONVERGED;
+    return iteration < stopping->max_iter ? HK_UNFINISHED : HK_NOT_CONVERGED;
 }
