@@ -3,8 +3,9 @@
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING
 
-from . import _pointwise, linalg
+from . import _pointwise, linalg, random
 from ._array import Array
+from ._conv import conv2d, conv2d_weight_gradient
 from ._creation import (
     asarray,
     empty,
@@ -251,6 +252,8 @@ __all__ = [
     "compress",
     "concat",
     "concatenate",
+    "conv2d",
+    "conv2d_weight_gradient",
     "copy",
     "copyto",
     "count_nonzero",
@@ -335,6 +338,7 @@ __all__ = [
     "promote_types",
     "put",
     "put_along_axis",
+    "random",
     "ravel",
     "real",
     "renorm",

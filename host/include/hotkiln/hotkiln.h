@@ -4,6 +4,7 @@
 
 #include <hotkiln/addresses.h>
 #include <hotkiln/array.h>
+#include <hotkiln/conv.h>
 #include <hotkiln/creation.h>
 #include <hotkiln/cumulative.h>
 #include <hotkiln/device.h>
@@ -23,6 +24,7 @@
 #include <hotkiln/pointwise.h>
 #include <hotkiln/program.h>
 #include <hotkiln/promotion.h>
+#include <hotkiln/random.h>
 #include <hotkiln/reduce.h>
 #include <hotkiln/reduction.h>
 #include <hotkiln/sorting.h>
