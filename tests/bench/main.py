@@ -14,7 +14,7 @@ from harness import Context, Row
 
 import hotkiln as hk
 
-BENCHMARKS = ("runtime", "knn", "kmeans", "kmcuda", "checked", "cpu_device")
+BENCHMARKS = ("runtime", "arrays", "knn", "kmeans", "kmcuda", "checked", "cpu_device")
 PEERS = ("numpy", "torch", "cupy", "pycuda", "flashlib", "triton", "numba")
 DEBIAN_FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
