@@ -6,26 +6,30 @@ using namespace hk;
 using Unit = type_of<UNIT>;
 using Step = index_type<WIDE_INDEX>;
 
-constexpr int in_flight = MAX_RANK > 1 || sizeof(Unit) > 8 ? 4 : sizeof(Unit) > 4 ? 6 : 12;
+constexpr int in_flight =
+    MAX_RANK > 1 ? 4 : COMPACTED_WORDS_PER_THREAD / ((sizeof(Unit) + 3) / 4);
 
+// With __restrict__, the compiler would move stores between the loads, and leave two in flight.
 __global__ void __launch_bounds__(INDEX_THREADS)
-    compact(void *__restrict__ target, const void *__restrict__ source, i64 source_start,
-            Walk<Step, MAX_RANK, 1> walk, const void *bits, const void *totals) {
+    compact(void *target, const void *source, i64 source_start, Walk<Step, MAX_RANK, 1> walk,
+            const void *bits, const void *totals) {
     const Chosen chosen(bits, totals);
-    Unit *const outputs = static_cast<Unit *>(target) + chosen.before;
+    if (!chosen.count) return;
+    const void *const elements = static_cast<const char *>(source) + source_start;
 
     // Starting early makes each warp's stores begin on a sector of their own.
     for (int first = int(threadIdx.x) - int(chosen.before % 32); first < chosen.count;
          first += in_flight * INDEX_THREADS) {
+        Unit *const outputs = static_cast<Unit *>(target) + chosen.before + first;
         Unit units[in_flight];
+        // Ranks outside the tile read its last element, which is cheaper than to branch.
+#pragma unroll
+        for (int i = 0; i < in_flight; i++) {
+            const u32 rank = min(u32(first + i * INDEX_THREADS), u32(chosen.count - 1));
+            units[i] = at<Unit>(elements, walk.offsets(chosen.step<Step>(rank))[0]);
+        }
 #pragma unroll
         for (int i = 0; i < in_flight; i++)
-            if (const u32 rank = first + i * INDEX_THREADS; rank < chosen.count)
-                units[i] =
-                    at<Unit>(source, source_start + walk.offsets(chosen.step<Step>(rank))[0]);
-#pragma unroll
-        for (int i = 0; i < in_flight; i++)
-            if (const u32 rank = first + i * INDEX_THREADS; rank < chosen.count)
-                outputs[rank] = units[i];
+            if (u32(first + i * INDEX_THREADS) < chosen.count) outputs[i * INDEX_THREADS] = units[i];
     }
 }

@@ -16,14 +16,15 @@ template <class T> __device__ void store(T &place, T unit) {
         place = unit;
 }
 
-// A step whose index is out of range moves nothing, and is reported unless `fault` is null.
-__global__ void __launch_bounds__(INDEX_THREADS)
-    move(void *__restrict__ target, i64 target_start, const void *__restrict__ source,
-         i64 source_start, const void *__restrict__ indices, i64 indices_start, u64 extent,
+// An index that is out of range is passed over if `fault` is null. Otherwise it is reported, and
+// the target is left incomplete.
+__global__ void __launch_bounds__(INDEX_THREADS, 4)
+    move(void *target, i64 target_start, const void *source,
+         i64 source_start, const void *indices, i64 indices_start, u64 extent,
          i64 stride, Step count, Walk<Step, MAX_RANK, 3> walk, void *fault) {
     const Step first = Step(blockIdx.x) * (INDEX_THREADS * MOVED_PER_THREAD) + threadIdx.x;
     Offsets<3> offsets[MOVED_PER_THREAD];
-    type_of<INDEX> picked[MOVED_PER_THREAD];
+    u64 positions[MOVED_PER_THREAD], farthest = 0;
     Unit units[MOVED_PER_THREAD];
 
     // Each stage is a loop of its own, so that its loads are in flight together. Steps past the
@@ -32,21 +33,25 @@ __global__ void __launch_bounds__(INDEX_THREADS)
     for (int i = 0; i < MOVED_PER_THREAD; i++)
         offsets[i] = walk.offsets(min(first + i * INDEX_THREADS, count - 1));
 #pragma unroll
+    for (int i = 0; i < MOVED_PER_THREAD; i++) {
+        const auto index = at<type_of<INDEX>>(indices, indices_start + offsets[i][INDICES]);
+        positions[i] = position_of(index, extent);
+        farthest = max(farthest, positions[i]);
+    }
+    if (farthest >= extent && fault) {
+#pragma unroll
+        for (int i = 0; i < MOVED_PER_THREAD; i++)
+            if (positions[i] >= extent)
+                report_fault(static_cast<u64 *>(fault), indices_start + offsets[i][INDICES]);
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < MOVED_PER_THREAD; i++) {
+        offsets[i].of[MODE == MOVE_GATHER ? SOURCE : TARGET] += positions[i] * stride;
+        if (positions[i] < extent) units[i] = at<Unit>(source, source_start + offsets[i][SOURCE]);
+    }
+#pragma unroll
     for (int i = 0; i < MOVED_PER_THREAD; i++)
-        picked[i] = at<type_of<INDEX>>(indices, indices_start + offsets[i][INDICES]);
-#pragma unroll
-    for (int i = 0; i < MOVED_PER_THREAD; i++) {
-        const u64 position = position_of(picked[i], extent);
-        offsets[i].of[MODE == MOVE_GATHER ? SOURCE : TARGET] += position * stride;
-        if (position < extent) units[i] = at<Unit>(source, source_start + offsets[i][SOURCE]);
-    }
-#pragma unroll
-    for (int i = 0; i < MOVED_PER_THREAD; i++) {
-        if (first + i * INDEX_THREADS >= count) break;
-        if (position_of(picked[i], extent) >= extent) {
-            report_fault(static_cast<u64 *>(fault), indices_start + offsets[i][INDICES]);
-            continue;
-        }
-        store(at<Unit>(target, target_start + offsets[i][TARGET]), units[i]);
-    }
+        if (first + i * INDEX_THREADS < count && positions[i] < extent)
+            store(at<Unit>(target, target_start + offsets[i][TARGET]), units[i]);
 }

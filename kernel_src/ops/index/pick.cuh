@@ -16,7 +16,7 @@ template <class T> __device__ u64 position_of(T index, u64 extent) {
 
 // `*fault` starts at 0, and ends as the complement of the lowest offset of a bad index.
 __device__ inline void report_fault(u64 *fault, i64 index_offset) {
-    if (fault && *static_cast<volatile u64 *>(fault) < ~u64(index_offset))
+    if (*static_cast<volatile u64 *>(fault) < ~u64(index_offset))
         atomicMax(fault, ~u64(index_offset));
 }
 
