@@ -12,7 +12,8 @@ import numpy as np
 from . import _dtypes
 from ._device import CURRENT_STREAMS, Device, Stream, device_of
 from ._dtypes import CODES, DTYPES, DType, HostArray, bfloat16, is_record, name_of
-from ._ffi import CData, T, address_of, check, create, ffi, integer, lib, native, own
+from ._export import Exporter
+from ._ffi import CData, T, address_of, check, create, ffi, lib, native, own
 from ._host_values import HostValues, values_of
 from ._methods import Methods
 from ._native import ArrayOwner
@@ -24,9 +25,6 @@ MEMORY_KINDS = {
     "managed": lib.HK_MEMORY_MANAGED,
 }
 _MEMORY_NAMES = {code: name for name, code in MEMORY_KINDS.items()}
-
-DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_HOST, DLPACK_CUDA_MANAGED = 1, 2, 3, 13
-LEGACY_STREAM = 1  # what DLPack and the CUDA Array Interface call the default stream
 
 
 class _Lazy(Generic[T]):
@@ -43,7 +41,7 @@ class _Lazy(Generic[T]):
         return value
 
 
-class Array(ArrayOwner, Operators, Methods, HostValues):
+class Array(ArrayOwner, Operators, Methods, HostValues, Exporter):
     """An n-dimensional array on a device. Make one with asarray, empty, zeros, ones or full."""
 
     __slots__ = ("__dict__", "__weakref__")
@@ -232,66 +230,8 @@ class Array(ArrayOwner, Operators, Methods, HostValues):
         offset = self._info.address - lib.hk_buffer_address(buffer)
         check(lib.hk_buffer_upload(stream._handle, buffer, offset, host_pointer(host), host.nbytes))
 
-    def __dlpack_device__(self) -> tuple[int, int]:
-        if self._device.kind == "cpu":
-            return DLPACK_CPU, 0
-        if self.memory == "pinned":
-            return DLPACK_CUDA_HOST, 0
-        kind = DLPACK_CUDA_MANAGED if self.memory == "managed" else DLPACK_CUDA
-        return kind, self._device.ordinal
-
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> object:
-        if is_record(self._dtype):
-            raise BufferError("DLPack cannot describe records")
-        versioned = max_version is not None and max_version[0] >= 1
-        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
-            if dl_device[0] != DLPACK_CPU or copy is False:
-                raise BufferError(
-                    f"an array on {self._device} cannot go to the DLPack device {dl_device}"
-                    + (" without a copy" if copy is False else "")
-                )
-            host: Any = self.numpy()
-            return host.__dlpack__(max_version=max_version) if _NUMPY_2_1 else host.__dlpack__()
-        consumer = LEGACY_STREAM if stream is None else integer(stream, "stream")
-        exported = self.copy() if copy else self
-        status, capsule = native.to_capsule(address_of(exported._handle), consumer, versioned)
-        try:
-            check(status)
-        except (TypeError, ValueError) as error:
-            raise BufferError(str(error)) from None
-        return capsule
-
-    @property
-    def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self._device.kind != "gpu":
-            raise AttributeError("an array on the CPU device has no __cuda_array_interface__")
-        if self._dtype == bfloat16:
-            raise AttributeError("__cuda_array_interface__ cannot describe bfloat16: use DLPack")
-        # The default stream outlives any consumer, and serves those that ignore "stream" too.
-        stream = self._device._default_stream
-        access = lib.HK_ACCESS_READ if self.read_only else lib.HK_ACCESS_WRITE
-        check(lib.hk_buffer_use(self._info.buffer, stream._handle, access))
-        return {
-            "version": 3,
-            "shape": self.shape,
-            "strides": None if self.contiguous else self.strides,
-            "typestr": self._dtype.str,
-            "descr": self._dtype.descr,
-            "data": (self.address if self.size else 0, self.read_only),
-            "stream": LEGACY_STREAM,
-        }
-
 
 native.attach_arrays(Array, CURRENT_STREAMS, check)
-
-_NUMPY_2_1 = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 1)
 
 
 class _HostView:

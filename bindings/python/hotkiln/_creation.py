@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Literal, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ._device import Device, DeviceLike
 from ._dtypes import DType
 from ._ffi import ffi, integer, lib
 from ._interop import Borrowed, unwrap
+from ._tracing import Traced
 
 Shape: TypeAlias = "SupportsIndex | Iterable[SupportsIndex]"
 Memory: TypeAlias = Literal["device", "pinned", "managed"]
@@ -34,6 +35,9 @@ def asarray(
     `copy=False` makes any copy an error.
     """
     dtype = None if dtype is None else _dtypes.normalise(dtype)
+    if type(source) is Traced:  # inside a fused function
+        converted = source if dtype is None else source.astype(dtype)
+        return cast(Array, converted.copy() if copy else converted)
     if holds_device_arrays(source) and copy is not False:
         stacked = _stack(source, dtype, device)
         return asarray(stacked, dtype, device=device, memory=memory)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -69,7 +68,7 @@ class HostValues:
         key = position[0] if isinstance(position[0], tuple) else position
         if len(key) == 1 and self.ndim != 1:
             flat = range(self.size)[key[0]]
-            key = [flat // math.prod(self.shape[a + 1 :]) % n for a, n in enumerate(self.shape)]
+            key = np.unravel_index(flat, self.shape)
         return self[(*key, ...)].item()
 
     def tolist(self: Any) -> Any:

@@ -9,19 +9,10 @@ from typing import Any
 import numpy as np
 
 from . import _dtypes
-from ._array import (
-    DLPACK_CPU,
-    DLPACK_CUDA,
-    DLPACK_CUDA_HOST,
-    DLPACK_CUDA_MANAGED,
-    LEGACY_STREAM,
-    Array,
-    adopt,
-    describe,
-    make_array,
-)
+from ._array import Array, adopt, describe, make_array
 from ._device import Device, Stream, device_of
 from ._dtypes import DType, HostArray, bfloat16
+from ._export import DLPACK_CPU, DLPACK_CUDA, DLPACK_CUDA_HOST, DLPACK_CUDA_MANAGED, LEGACY_STREAM
 from ._ffi import T, address_of, check, ffi, integer, lib, native, own, prepare_library
 
 _DLPACK_HOST = (DLPACK_CPU, DLPACK_CUDA_HOST)

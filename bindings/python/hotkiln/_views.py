@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ._creation import Shape, asarray, dimensions, is_sequence
 from ._dtypes import CODES, DType, is_record
 from ._ffi import check, create, ffi, integer, lib
 from ._operation import Axes, axis_list, axis_number
+from ._tracing import Traced
 
 _BYTE = np.dtype(np.uint8)
 
@@ -181,11 +182,15 @@ def as_numbers(x: Any) -> Array:
 
 def real(x: Any, /) -> Array:
     """The real parts, as a view."""
+    if type(x) is Traced:
+        return cast(Array, x.real)
     return _view(lib.hk_real, as_numbers(x))
 
 
 def imag(x: Any, /) -> Array:
     """The imaginary parts, as a view. Those of an array that is not complex are read-only."""
+    if type(x) is Traced:
+        return cast(Array, x.imag)
     x = as_numbers(x)
     return adopt(create("array", lib.hk_imag, x.device.current_stream._handle, x._handle))
 
@@ -203,7 +208,7 @@ def view_as(x: Array, spec: Any) -> Array:
 
 
 def field_of(records: Array, name: str) -> Array:
-    fields = records.dtype.fields or {}
+    fields: Any = records.dtype.fields
     if name not in fields:
         raise ValueError(f"the records have no field {name!r}: they have {', '.join(fields)}")
     member, offset = fields[name][:2]

@@ -6,8 +6,7 @@ using namespace hk;
 using Unit = type_of<UNIT>;
 using Step = index_type<WIDE_INDEX>;
 
-constexpr int in_flight =
-    MAX_RANK > 1 ? 4 : COMPACTED_WORDS_PER_THREAD / ((sizeof(Unit) + 3) / 4);
+constexpr int in_flight = MAX_RANK > 1 ? 4 : COMPACTED_WORDS_PER_THREAD / ((sizeof(Unit) + 3) / 4);
 
 // With __restrict__, the compiler would move stores between the loads, and leave two in flight.
 __global__ void __launch_bounds__(INDEX_THREADS)
@@ -30,6 +29,7 @@ __global__ void __launch_bounds__(INDEX_THREADS)
         }
 #pragma unroll
         for (int i = 0; i < in_flight; i++)
-            if (u32(first + i * INDEX_THREADS) < chosen.count) outputs[i * INDEX_THREADS] = units[i];
+            if (u32(first + i * INDEX_THREADS) < chosen.count)
+                outputs[i * INDEX_THREADS] = units[i];
     }
 }

@@ -19,9 +19,9 @@ template <class T> __device__ void store(T &place, T unit) {
 // An index that is out of range is passed over if `fault` is null. Otherwise it is reported, and
 // the target is left incomplete.
 __global__ void __launch_bounds__(INDEX_THREADS, 4)
-    move(void *target, i64 target_start, const void *source,
-         i64 source_start, const void *indices, i64 indices_start, u64 extent,
-         i64 stride, Step count, Walk<Step, MAX_RANK, 3> walk, void *fault) {
+    move(void *target, i64 target_start, const void *source, i64 source_start, const void *indices,
+         i64 indices_start, u64 extent, i64 stride, Step count, Walk<Step, MAX_RANK, 3> walk,
+         void *fault) {
     const Step first = Step(blockIdx.x) * (INDEX_THREADS * MOVED_PER_THREAD) + threadIdx.x;
     Offsets<3> offsets[MOVED_PER_THREAD];
     u64 positions[MOVED_PER_THREAD], farthest = 0;

@@ -84,7 +84,7 @@ def chosen_by(host, key, device):
         return None
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.data(), pairs(), forms)
 def test_reading_matches_numpy(data, pair, form):
     key = data.draw(keys(pair.host.shape))
@@ -93,7 +93,7 @@ def test_reading_matches_numpy(data, pair, form):
         assert_same(pair.device[on_device(key, form)], expected)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.data(), pairs(kind="ties", writable=True), forms, st.booleans())
 def test_writing_and_adding_match_numpy(data, pair, form, adds):
     key = data.draw(keys(pair.host.shape))

@@ -155,3 +155,11 @@ def test_asarray_of_device_arrays_stacks_them():
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call(hk.zeros((2, 3), "float32"))
+
+
+def test_parts_and_conversions_can_be_fused():
+    @hk.fuse
+    def product(z):
+        return hk.astype(hk.real(z) * hk.copy(hk.imag(hk.asarray(z))), "int32")
+
+    assert_same(product(hk.asarray([2 + 3j, 1.5 - 3j])), np.array([6, -4], np.int32))
