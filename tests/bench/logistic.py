@@ -95,10 +95,14 @@ class Problem:
     def pytorch_ms(self) -> float:
         functional = self.torch.nn.functional
         point = self.point.astype(self.shape.dtype)
-        model = [self.native(part.copy()).requires_grad_() for part in (point[:, :-1], point[:, -1])]
+        model = [
+            self.native(part.copy()).requires_grad_() for part in (point[:, :-1], point[:, -1])
+        ]
         is_binary = self.shape.classes == 2
         targets = self.labels.to(self.data.dtype)[:, None] if is_binary else self.labels
-        lose = functional.binary_cross_entropy_with_logits if is_binary else functional.cross_entropy
+        lose = (
+            functional.binary_cross_entropy_with_logits if is_binary else functional.cross_entropy
+        )
 
         def work() -> None:
             loss = lose(functional.linear(self.data, *model), targets)
@@ -157,7 +161,7 @@ def whole_fit(images: list[np.ndarray], count: int, models: Any) -> Row:
             peers["scikit-learn"] = 1e3 * (time.perf_counter() - start)
         theirs = model.score(test_data, test_labels)
         note += f", scikit-learn's {theirs:.4f}"
-        require(abs(accuracy - theirs) <= max(0.005, 2 / count), f"the accuracy is off: {note}")
+        require(abs(accuracy - theirs) <= max(0.005, 2 / count), f"after {ms:.0f} ms, {note}")
     name = f"logistic fit from NumPy, Fashion-MNIST / 255 {len(data):,} x 784"
     return Row(name, "ms", ms, peers, 100, note=note)
 

@@ -32,6 +32,7 @@ def run(page, blocks):
         "checked-mode.md",
         "knn.md",
         "kmeans.md",
+        "logistic.md",
         "kmcuda.md",
     ],
 )
