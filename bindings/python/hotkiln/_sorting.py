@@ -64,6 +64,8 @@ def argsort(
 ) -> Array:
     """The indices that sort `x`. It is always stable, whatever `kind` and `stable` say."""
     _check_kind(kind)
+    if getattr(x, "ndim", None) == 0 and axis in (0, -1):  # NumPy allows it, though not in sort
+        axis = None
     return _values_or_indices(lib.hk_sort, x, one_axis(axis), bool(descending), indices=True)
 
 

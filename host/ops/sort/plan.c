@@ -12,7 +12,7 @@ enum {
     MOST_ITEMS = 32,         /* keys for each thread of a sweep */
     ITEM_BYTES = 192,        /* that they and their indices may take in registers */
     LEAN_ITEM_BYTES = 128,   /* with these, a thread needs only 64 registers */
-    FEW_ITEMS = 8,           /* when full tiles would leave multiprocessors idle */
+    FEW_ITEMS = 8,           /* when more would leave multiprocessors idle, or spill */
     SWEEP_SHARED = 12 << 10, /* besides the tile */
     SHORTEST_COUNTED = 16384,
     COUNTING_BLOCKS = 16, /* for each multiprocessor */
@@ -60,8 +60,8 @@ hk_sort_plan hk_plan_sweeps(const hk_device_properties *device, const hk_sort_ta
     bool is_roomy = device->shared_per_multiprocessor >= 128 << 10;
     int64_t items = hk_min((is_roomy ? ITEM_BYTES : LEAN_ITEM_BYTES) / in_registers, MOST_ITEMS);
     items = items / 4 * 4;
-    if (task->rows * task->length < items * SORT_THREADS * device->multiprocessors)
-        items = hk_min(items, FEW_ITEMS);
+    bool is_small = task->rows * task->length < items * SORT_THREADS * device->multiprocessors;
+    if (is_small || task->dtype == HK_COMPLEX128) items = hk_min(items, FEW_ITEMS);
 
     int64_t tile = items * SORT_THREADS;
     int64_t shared = tile * (key_size + index_size) + 16;

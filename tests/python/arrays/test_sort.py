@@ -142,7 +142,11 @@ def test_partition(data, x):
 def test_a_result_never_shares_the_input():
     x = hk.asarray([3.0])
     assert hk.sort(x)._info.address != x._info.address
+
+
+def test_no_dimensions():
     assert_same(hk.sort(hk.asarray(3.0), axis=None), [3.0])
+    assert_same(hk.argsort(hk.asarray(3.0)), [0])
 
 
 @pytest.mark.parametrize(
