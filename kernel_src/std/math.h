@@ -6,10 +6,6 @@
 #define FP_ZERO 2
 #define FP_SUBNORMAL 3
 #define FP_NORMAL 4
-#define MAXFLOAT 3.40282347e+38f
-
-typedef float float_t;
-typedef double double_t;
 
 template <class T> __device__ int fpclassify(T x) {
     if (isnan(x)) return 0;

@@ -64,6 +64,7 @@ hk_status hk_compile(const hk_request *request, hk_goal goal, const hk_list *pro
                      hk_output *output) {
     hk_status status = HK_OK;
     char *rewritten = NULL;
+    char *hostless = NULL;
     bool is_better = false;
     hk_recipe recipe = {goal, request->inputs[0].text, .probed = probed ? probed : &no_names,
                         .probes_instances = goal == HK_GOAL_CODE};
@@ -83,6 +84,15 @@ hk_status hk_compile(const hk_request *request, hk_goal goal, const hk_list *pro
         status = try_instead(request, &other, output, &is_better);
         if (is_better) recipe.source = rewritten;
     }
+    /* nvcc leaves a __host__ function out, and NVRTC refuses it unless it can be device code. */
+    if (status == HK_ERROR_COMPILE && log_has(output, "marked as a __host__")) {
+        hk_recipe other = recipe;
+        other.source = hostless =
+            hk_format("#undef __host__\n#define __host__\n#line 1\n%s", recipe.source);
+        HK_REQUIRE_MEMORY(hostless);
+        status = try_instead(request, &other, output, &is_better);
+        if (is_better) recipe.source = hostless;
+    }
     /* The source's own definitions may be under a false #if, or in a narrow scope. */
     if (status == HK_ERROR_COMPILE && recipe.own.yielded.count) {
         hk_recipe other = recipe;
@@ -94,5 +104,6 @@ done:
     hk_list_free(&recipe.own.yielded);
     hk_map_free(&recipe.own.macros, NULL);
     free(rewritten);
+    free(hostless);
     return status;
 }

@@ -17,14 +17,16 @@ static const char host_headers[] =
     "shared_mutex signal.h source_location sstream stack stdalign.h stdatomic.h stdbool.h "
     "stdexcept stdnoreturn.h stop_token streambuf string string_view syncstream sys/stat.h "
     "sys/time.h system_error tgmath.h thread threads.h typeindex typeinfo uchar.h unistd.h "
-    "unordered_map unordered_set valarray variant vector version wchar.h wctype.h concepts numbers";
+    "unordered_map unordered_set valarray variant vector version wchar.h wctype.h concepts numbers "
+    "strings.h cuda_profiler_api.h";
 
 /* NVRTC or the prelude has all that device code needs of these. */
 static const char built_in_headers[] =
-    "assert.h cassert limits.h climits stddef.h stdarg.h cstdarg initializer_list "
+    "sys/types.h time.h assert.h cassert limits.h climits stddef.h stdarg.h cstdarg "
+    "initializer_list "
     "cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h device_functions.h "
     "device_atomic_functions.h math_functions.h vector_types.h vector_functions.h host_defines.h "
-    "builtin_types.h driver_types.h";
+    "builtin_types.h driver_types.h cuda_device_runtime_api.h";
 
 static bool is_among(const char *name, const char *names) {
     return hk_lexeme_among((hk_lexeme){.start = name, .length = strlen(name)}, names);

@@ -14,6 +14,16 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long ssize_t;
+typedef unsigned char u_char;
+typedef unsigned short u_short;
+typedef unsigned int u_int;
+typedef unsigned long u_long;
+typedef unsigned char u_int8_t;
+typedef unsigned short u_int16_t;
+typedef unsigned int u_int32_t;
+typedef unsigned long long u_int64_t;
+typedef long off_t;
+typedef long long time_t;
 
 namespace std {
 using ::ptrdiff_t;
@@ -38,4 +48,8 @@ using ::size_t;
 #define LLONG_MIN (-9223372036854775807LL - 1)
 #define LLONG_MAX 9223372036854775807LL
 #define ULLONG_MAX 18446744073709551615ULL
+#define LONG_LONG_MIN (-9223372036854775807LL - 1)
+#define LONG_LONG_MAX 9223372036854775807LL
+#define ULONG_LONG_MAX 18446744073709551615ULL
 #define RAND_MAX 2147483647
+#define CLOCKS_PER_SEC 1000000L

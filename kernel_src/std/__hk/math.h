@@ -20,6 +20,10 @@
 #define NAN (-(0.0f / 0.0f))
 #define HUGE_VALF (1.0f / 0.0f)
 #define HUGE_VAL (1.0 / 0.0)
+#define MAXFLOAT 3.40282347e+38f
+
+typedef float float_t;
+typedef double double_t;
 
 #if __cplusplus >= 201103L
 

@@ -170,7 +170,8 @@ def register_host_memory(ary: HostArray, flags: int = 0) -> HostArray:
     if not ary.flags.forc:
         raise ValueError("only a contiguous array can be page-locked")
     view = RegisteredHostMemory(ary)._as_array(list(ary.shape), ary.dtype, order_of(ary))
-    view.flags.writeable = ary.flags.writeable
+    if not ary.flags.writeable:
+        view.flags.writeable = False
     return view
 
 

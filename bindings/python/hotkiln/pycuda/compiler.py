@@ -61,8 +61,11 @@ def _compile_program(
     try:
         program = run(source) if no_extern_c else _run_with_c_linkage(run, source)
     except (hk.CompileError, ValueError) as error:
-        has_textures = re.search(_TEXTURE_REFERENCE, source)
-        message = "compilation of kernel.cu failed" + (f": {TEXTURES}" if has_textures else "")
+        message = "compilation of kernel.cu failed"
+        if re.search(_TEXTURE_REFERENCE, source):
+            message += f": {TEXTURES}"
+        elif "device-side kernel launch" in str(error):
+            message += ": a kernel that launches kernels needs DynamicSourceModule"
         raise CompileError(message, ["nvrtc", *flags], "", str(error)) from None
     except hk.Error as error:
         raise translate(error) from None
