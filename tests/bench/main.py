@@ -14,7 +14,17 @@ from harness import Context, Row
 
 import hotkiln as hk
 
-BENCHMARKS = ("runtime", "arrays", "knn", "kmeans", "logistic", "kmcuda", "checked", "cpu_device")
+BENCHMARKS = (
+    "runtime",
+    "arrays",
+    "knn",
+    "kmeans",
+    "logistic",
+    "kmcuda",
+    "pycuda_adapter",
+    "checked",
+    "cpu_device",
+)
 PEERS = ("numpy", "torch", "cupy", "pycuda", "flashlib", "triton", "numba", "sklearn")
 DEBIAN_FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
