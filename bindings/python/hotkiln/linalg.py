@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, SupportsIndex
 
-from . import _views
+from . import _ranges, _views
 from ._array import Array
 from ._errors import LinAlgError
 from ._ffi import integer, lib
@@ -35,6 +35,7 @@ __all__ = [
     "slogdet",
     "solve",
     "tensordot",
+    "trace",
     "vecdot",
     "vector_norm",
 ]
@@ -103,3 +104,8 @@ def slogdet(a: Any) -> SlogdetResult:
 def diagonal(x: Any, /, *, offset: SupportsIndex = 0) -> Array:
     """A view of each matrix's diagonal."""
     return _views.diagonal(x, offset, -2, -1)
+
+
+def trace(x: Any, /, *, offset: SupportsIndex = 0, dtype: Any = None) -> Array:
+    """The sum of each matrix's diagonal."""
+    return _ranges.trace(x, offset, -2, -1, dtype)

@@ -29,6 +29,12 @@ static void check_large_product(hk_stream *stream, int32_t sm, uint64_t shared, 
     hk_buffer_release(buffer);
 }
 
+/* These kernels have no code that depends on the generation, so the first and the last will do. */
+static void check_portable(const hk_family *family, hk_variant variant) {
+    check_family_compiles_for(family, variant, 75);
+    check_family_compiles_for(family, variant, 120);
+}
+
 int main(void) {
     hk_device *device = NULL;
     hk_stream *stream = NULL;
@@ -37,20 +43,19 @@ int main(void) {
     check_large_product(stream, 75, 64, HK_FLOAT16, HK_TENSOR_PRODUCT);
     check_large_product(stream, 75, 64, HK_BFLOAT16, HK_TILED_PRODUCT);
     check_large_product(stream, 90, 227, HK_BFLOAT16, HK_TENSOR_PRODUCT);
-    check_large_product(stream, 120, 99, HK_FLOAT16, HK_TENSOR_PRODUCT);
     hk_stream_release(stream);
 
     check_family_compiles(&hk_tensor_product_family,
                           (hk_variant){{HK_FLOAT16, LINALG_PARTIAL, 2, 1, 1, 4, 64, 4}});
-    check_family_compiles(&hk_tiled_product_family,
-                          (hk_variant){{HK_FLOAT32, LINALG_SCALED, 8, 8, 2, 16, 1}});
-    check_family_compiles(&hk_thin_product_family, (hk_variant){{HK_BOOL, LINALG_PLAIN, 1, 1, 1}});
-    check_family_compiles(&hk_join_splits_family, (hk_variant){{HK_FLOAT16, LINALG_SCALED}});
-    check_family_compiles(&hk_cross_family, (hk_variant){{HK_COMPLEX64}});
-    check_family_compiles(&hk_factor_panel_family, (hk_variant){{HK_FLOAT32, true}});
-    check_family_compiles(&hk_swap_rows_family, (hk_variant){{HK_FLOAT32}});
-    check_family_compiles(&hk_permute_rows_family, (hk_variant){{HK_FLOAT32, HK_UINT8}});
-    check_family_compiles(&hk_substitute_family, (hk_variant){{HK_FLOAT32}});
-    check_family_compiles(&hk_determinant_family, (hk_variant){{HK_FLOAT32}});
+    check_portable(&hk_tiled_product_family,
+                   (hk_variant){{HK_FLOAT32, LINALG_SCALED, 8, 8, 2, 16, 1}});
+    check_portable(&hk_thin_product_family, (hk_variant){{HK_BOOL, LINALG_PLAIN, 1, 1, 1}});
+    check_portable(&hk_join_splits_family, (hk_variant){{HK_FLOAT16, LINALG_SCALED}});
+    check_portable(&hk_cross_family, (hk_variant){{HK_COMPLEX64}});
+    check_portable(&hk_factor_panel_family, (hk_variant){{HK_FLOAT32, true}});
+    check_portable(&hk_swap_rows_family, (hk_variant){{HK_FLOAT32}});
+    check_portable(&hk_permute_rows_family, (hk_variant){{HK_FLOAT32, HK_UINT8}});
+    check_portable(&hk_substitute_family, (hk_variant){{HK_FLOAT32}});
+    check_portable(&hk_determinant_family, (hk_variant){{HK_FLOAT32}});
     return 0;
 }

@@ -159,6 +159,12 @@ def test_nan_spreads_in_its_own_matrix_only():
     assert_same(linalg.det(a), [np.nan, 8])
 
 
+def test_diagonal_and_trace_take_the_last_two_axes():
+    a = matrices((2, 3, 4), "int64")
+    assert_same(linalg.diagonal(a, offset=1), np.diagonal(a, 1, -2, -1))
+    assert_same(linalg.trace(a, offset=-1), np.trace(a, -1, -2, -1))
+
+
 EYE = np.eye(3)
 
 
