@@ -226,6 +226,8 @@ def test_what_nvcc_takes():
         __global__ void keep_it(double *out) { u_int32_t n = 2; float_t x = 3; *out = pow(x, n); }
     """
     assert kept("it", module=SourceModule(source)) == 9
+    source = "__global__ void keep_it(double *out) { *out = cudaErrorInvalidValue; }"
+    assert kept("it", module=SourceModule(source)) == 1
 
 
 @pytest.mark.cuda_headers

@@ -29,6 +29,16 @@ def _with_c_linkage(source: str) -> str:
     return f'extern "C" {{{gap}{source}\n}}\n'
 
 
+def _suits_minimal_nvrtc(source: str, flags: list[str]) -> bool:
+    """With --minimal, NVRTC takes a fifth less time and lacks textures and the runtime's names."""
+    code = re.sub(r"(?m)^[ \t]*//.*", "", source)
+    code = re.sub(
+        r"#\s*include\s*<(c?(std\w+|math|float|limits|assert)(\.h)?|pycuda-.*)>", "", code
+    )
+    beyond_minimal = r"include|<<<|-rdc|relocatable|\b_*(cuda|CU|tex|surf)"
+    return not re.search(beyond_minimal, " ".join([code, *flags]))
+
+
 def _compile_program(
     source: str | bytes,
     target: CData,
@@ -44,6 +54,8 @@ def _compile_program(
         source = source.decode("utf-8", "surrogateescape")
     flags = [flag.strip() for flag in (DEFAULT_NVCC_FLAGS if options is None else options)]
     flags = [*filter(None, flags), *([f"-arch={arch}"] if arch else [])]
+    if not relocatable and _suits_minimal_nvrtc(source, flags):
+        flags.append("--minimal")
     folders = filter(None, include_dirs or ())
     settings = _Settings(flags, None, folders, (), checked=False, relocatable=relocatable)
     settings._c.disk_cache = cache_dir is not False and "PYCUDA_DISABLE_CACHE" not in os.environ
