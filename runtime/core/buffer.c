@@ -31,6 +31,18 @@ hk_status hk_buffer_borrow(hk_device *device, hk_memory_kind kind, cu_address ad
     return HK_OK;
 }
 
+static hk_status reuse(hk_buffer *spare, hk_buffer **buffer) {
+    hk_status status = hk_pool_recount(spare->device, spare->size);
+    if (status != HK_OK) {
+        hk_buffer_free(spare);
+        return status;
+    }
+    hk_refcount_init(&spare->references);
+    hk_census_add(spare);
+    *buffer = spare;
+    return HK_OK;
+}
+
 hk_status hk_buffer_create(hk_stream *stream, hk_memory_kind kind, uint64_t size,
                            hk_buffer **buffer) {
     hk_status status = HK_OK;
@@ -44,6 +56,11 @@ hk_status hk_buffer_create(hk_stream *stream, hk_memory_kind kind, uint64_t size
                "%s has no managed memory: use device or pinned memory", device->id);
     HK_TRY(hk_enter(device, &scope));
     hk_dispose_of_oldest_finished(device);
+    hk_buffer *spare = kind == HK_MEMORY_DEVICE ? hk_spares_take(stream, size) : NULL;
+    if (spare) {
+        status = reuse(spare, buffer);
+        goto done;
+    }
     HK_TRY(hk_buffer_borrow(device, kind, 0, size, &created));
     if (size) {
         HK_TRY(hk_allocate(stream, kind, size, &created->address));
@@ -92,10 +109,16 @@ static void free_in_stream_order(hk_buffer *buffer) {
 }
 
 void hk_buffer_free(hk_buffer *buffer) {
-    if (hk_is_pooled(buffer->device, buffer->kind))
-        free_in_stream_order(buffer);
-    else
+    if (!hk_is_pooled(buffer->device, buffer->kind)) {
         hk_dispose_after(buffer->device, &buffer->usage, &buffer->disposal);
+        return;
+    }
+    hk_buffer *unwanted = hk_spares_offer(buffer);
+    if (unwanted) free_in_stream_order(unwanted);
+}
+
+void hk_free_spares(hk_device *device) {
+    for (hk_buffer *spare; (spare = hk_spares_take_any(device));) free_in_stream_order(spare);
 }
 
 void hk_buffer_release(hk_buffer *buffer) {

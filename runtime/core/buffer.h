@@ -39,6 +39,9 @@ static inline bool hk_buffer_has_range(const hk_buffer *buffer, uint64_t offset,
 /* Frees an allocated buffer and its memory, once its work is done. Needs the device's context. */
 void hk_buffer_free(hk_buffer *buffer);
 
+/* Needs the device's context. */
+void hk_free_spares(hk_device *device);
+
 /* A borrowed buffer that no stream has used. */
 hk_status hk_buffer_borrow(hk_device *device, hk_memory_kind kind, cu_address address,
                            uint64_t size, hk_buffer **buffer);

@@ -57,6 +57,8 @@ static hk_status create_device(const hk_driver *driver, hk_device_kind kind, int
     (void)snprintf(device->id, sizeof device->id, "%s:%d", kind_names[kind], ordinal);
     pthread_mutex_init(&device->failures.lock, NULL);
     pthread_mutex_init(&device->pool.lock, NULL);
+    pthread_mutex_init(&device->spares.lock, NULL);
+    device->spares.is_enabled = kind == HK_DEVICE_GPU;
     pthread_mutex_init(&device->disposals.lock, NULL);
     pthread_mutex_init(&device->staging.lock, NULL);
     pthread_mutex_init(&device->census.lock, NULL);

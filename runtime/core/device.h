@@ -9,6 +9,7 @@
 #include "core/disposal.h"
 #include "core/failure.h"
 #include "core/pool.h"
+#include "core/spares.h"
 #include "core/staging.h"
 #include "core/stream.h"
 #include "core/workspace.h"
@@ -26,6 +27,7 @@ struct hk_device {
     hk_failures failures;
     hk_streams streams;
     hk_pool pool;
+    hk_spares spares;
     hk_disposals disposals;
     hk_staging staging;
     hk_census census;

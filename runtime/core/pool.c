@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/options.h"
+#include "core/buffer.h"
 #include "core/context.h"
 #include "core/wait.h"
 
@@ -109,6 +110,12 @@ static void note_peak(hk_pool *pool) {
     while (used > peak && !atomic_compare_exchange_weak(&pool->peak, &peak, used)) continue;
 }
 
+hk_status hk_pool_recount(hk_device *device, uint64_t size) {
+    hk_status status = count_in(device, size);
+    note_peak(&device->pool);
+    return status;
+}
+
 void hk_pool_discount(hk_device *device, hk_memory_kind kind, uint64_t size) {
     if (kind == HK_MEMORY_DEVICE) atomic_fetch_sub(&device->pool.used, size);
 }
@@ -150,14 +157,19 @@ void hk_free_now(hk_device *device, hk_memory_kind kind, cu_address address) {
         (void)device->driver->memory_free(address);
 }
 
+static void free_kept_buffers(hk_device *device) {
+    hk_census_free_held(device);
+    hk_free_spares(device);
+}
+
 hk_status hk_reclaim(hk_device *device) {
     hk_status status = HK_OK;
     cu_pool *pool = atomic_load(&device->pool.native);
-    hk_census_free_held(device);
+    free_kept_buffers(device);
     bool had_disposals = atomic_load(&device->disposals.count) > 0;
     HK_TRY(hk_wait_for_device(device));
     /* What was disposed of may have held buffers, whose frees are now on a stream. */
-    hk_census_free_held(device);
+    free_kept_buffers(device);
     if (had_disposals) HK_TRY(hk_wait_for_device(device));
     if (pool) HK_TRY(HK_CALL(device, pool_trim, pool, 0));
 done:

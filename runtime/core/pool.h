@@ -21,6 +21,9 @@ bool hk_is_pooled(const hk_device *device, hk_memory_kind kind);
 /* When memory is short, reclaims what it can and tries again. */
 hk_status hk_allocate(hk_stream *stream, hk_memory_kind kind, uint64_t size, cu_address *address);
 
+/* Puts device memory that is used again on the books, unless that would pass the limit. */
+hk_status hk_pool_recount(hk_device *device, uint64_t size);
+
 /* Takes a released buffer off the books, though its memory may be freed only later. */
 void hk_pool_discount(hk_device *device, hk_memory_kind kind, uint64_t size);
 
