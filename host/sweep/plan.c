@@ -9,6 +9,8 @@ enum {
     BYTES_IN_FLIGHT = 32, /* what a thread should load before it waits */
     MOST_PACKS = 4,
     MOST_UNROLLED = 16, /* copies of a short body */
+    MOST_UNROLLED_IF_LONG = 4,
+    MOST_OPERANDS_WITH_PACKS = 16, /* more would spill, and they keep memory busy as they are */
     LARGE_TILE = 64,
     SMALL_TILE = 32,
     SHORTEST_TILED_AXIS = 12,
@@ -101,7 +103,7 @@ static void plan_tiles(hk_sweep_plan *plan) {
     bool is_large = staged <= STAGED_BYTES_IN_LARGE_TILE &&
                     hk_min(walk->axes[0].extent, walk->axes[1].extent) > SMALL_TILE;
     variant->tile_side = is_large ? LARGE_TILE : SMALL_TILE;
-    variant->packs = MOST_PACKS;
+    variant->packs = variant->count > MOST_OPERANDS_WITH_PACKS ? 1 : MOST_PACKS;
     plan->blocks = 1;
     for (int32_t axis = 0; axis < walk->rank; axis++)
         plan->blocks *= hk_ceil_div(walk->axes[axis].extent, axis < 2 ? variant->tile_side : 1);
@@ -147,7 +149,11 @@ static void plan_rows(const hk_sweep *sweep, bool is_long, hk_sweep_plan *plan) 
     for (int32_t i = 0; i < variant->count; i++)
         if (is_walked_array(&variant->operands[i]))
             widest = hk_max(widest, size_of(&variant->operands[i]));
-    if (!widest || !try_lanes(sweep, plan, VECTOR_BYTES / widest)) try_lanes(sweep, plan, 1);
+    int64_t unrolled = variant->count > MOST_OPERANDS_WITH_PACKS ? 1
+                       : is_long                                 ? MOST_UNROLLED_IF_LONG
+                                                                 : MOST_UNROLLED;
+    if (!widest || !try_lanes(sweep, plan, hk_min(VECTOR_BYTES / widest, unrolled)))
+        try_lanes(sweep, plan, 1);
 
     int64_t loaded = 0;
     for (int32_t i = 0; i < variant->count; i++) {
@@ -156,7 +162,7 @@ static void plan_rows(const hk_sweep *sweep, bool is_long, hk_sweep_plan *plan) 
         if (form->role == HK_SWEEP_INPUT && form->access != HK_REPEATED && is_streamed)
             loaded += size_of(form) * variant->lanes;
     }
-    int64_t unrolled = is_long || variant->ragged ? MOST_PACKS : MOST_UNROLLED;
+    if (variant->ragged) unrolled = MOST_UNROLLED_IF_LONG;
     int64_t packs = hk_min(hk_ceil_div(BYTES_IN_FLIGHT, hk_max(loaded, 1)), MOST_PACKS);
     variant->packs = (uint8_t)hk_max(hk_min(packs, unrolled / variant->lanes), 1);
     plan->blocks =

@@ -11,7 +11,6 @@ template <class P> using part_of = decltype(complex<P>::real);
 // clang-format off
 template <class P> __device__ complex<P> operator-(complex<P> a) { return {-a.real, -a.imag}; }
 template <class P> __device__ complex<P> conj(complex<P> a) { return {a.real, -a.imag}; }
-template <class P> __device__ P magnitude(complex<P> a) { return hypot(a.real, a.imag); }
 template <class P> __device__ bool has_nan(complex<P> a) { return a.real != a.real || a.imag != a.imag; }
 
 template <class P> __device__ complex<P> operator+(complex<P> a, complex<P> b) { return {a.real + b.real, a.imag + b.imag}; }
@@ -24,6 +23,13 @@ template <class P> __device__ complex<P> operator*(complex<P> a, part_of<P> b) {
 template <class P> __device__ complex<P> operator*(part_of<P> a, complex<P> b) { return b * a; }
 template <class P> __device__ complex<P> operator/(complex<P> a, part_of<P> b) { return {a.real / b, a.imag / b}; }
 // clang-format on
+
+// hypot's last bit may be off, which is wrong for a lone part, and overflows for the largest.
+template <class P> __device__ P magnitude(complex<P> a) {
+    const P x = fabs(a.real);
+    const P y = fabs(a.imag);
+    return y < x * P(0x1p-30) ? x : x < y * P(0x1p-30) ? y : hypot(x, y);
+}
 
 template <class P> __device__ complex<P> operator*(complex<P> a, complex<P> b) {
     return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};

@@ -1,11 +1,12 @@
 // Floating operators that C lacks, or has with other results than NumPy's.
 #pragma once
 
+#include "lib/complex.cuh"
 #include "ops/pointwise/common.cuh"
 
 namespace hk {
 
-// More specialised than the integers' templates, which may be in the same kernel.
+// Plain functions, which win over the integers' templates if one kernel has both.
 #define HK_FOR_FLOATS(name)                                                                        \
     __device__ inline float name(float a, float b) { return name##_of_floats(a, b); }              \
     __device__ inline double name(double a, double b) { return name##_of_floats(a, b); }
