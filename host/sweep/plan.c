@@ -8,7 +8,8 @@ enum {
     VECTOR_BYTES = 16,
     BYTES_IN_FLIGHT = 32, /* what a thread should load before it waits */
     MOST_PACKS = 4,
-    MOST_UNROLLED = 16, /* copies of a short body */
+    MOST_NARROW_PACKS = 8, /* of under 4 bytes */
+    MOST_UNROLLED = 16,    /* copies of a short body */
     MOST_UNROLLED_IF_LONG = 4,
     MOST_OPERANDS_WITH_PACKS = 16, /* more would spill, and they keep memory busy as they are */
     LARGE_TILE = 64,
@@ -163,7 +164,8 @@ static void plan_rows(const hk_sweep *sweep, bool is_long, hk_sweep_plan *plan) 
             loaded += size_of(form) * variant->lanes;
     }
     if (variant->ragged) unrolled = MOST_UNROLLED_IF_LONG;
-    int64_t packs = hk_min(hk_ceil_div(BYTES_IN_FLIGHT, hk_max(loaded, 1)), MOST_PACKS);
+    int64_t packs = hk_min(hk_ceil_div(BYTES_IN_FLIGHT, hk_max(loaded, 1)),
+                           loaded && loaded < 4 ? MOST_NARROW_PACKS : MOST_PACKS);
     variant->packs = (uint8_t)hk_max(hk_min(packs, unrolled / variant->lanes), 1);
     plan->blocks =
         hk_ceil_div(plan->size, (int64_t)HK_SWEEP_THREADS * variant->lanes * variant->packs);

@@ -8,16 +8,17 @@
 enum { MOST_OPERANDS = 8 };
 
 typedef struct array_object {
-    PyObject_HEAD
-    hk_array *array;
+    PyObject_HEAD hk_array *array;
     bool is_record;
 } array_object;
 
 /* Set once by attach_arrays, and kept for the life of the process. */
 static PyTypeObject *array_type;
 static PyObject *current_streams; /* by a device's address, its CurrentStream */
+static PyObject *scalar_codes;    /* by the type of a NumPy scalar, its hk_dtype */
 static PyObject *check;
 static PyObject *messages;
+static PyObject *item_name;
 static PyObject *stream_name;
 static PyObject *address_name;
 
@@ -71,20 +72,31 @@ static hk_operand integer_operand(PyObject *object) {
     return (hk_operand){.kind = HK_OPERAND_HUGE_INT, .real = rounded};
 }
 
-static bool read_operand(PyObject *object, hk_operand *operand) {
-    if (array_of_numbers(object))
-        *operand = hk_operand_array(array_of_numbers(object));
-    else if (PyFloat_CheckExact(object))
+static bool read_number(PyObject *object, hk_operand *operand) {
+    if (PyFloat_CheckExact(object))
         *operand = hk_operand_real(PyFloat_AsDouble(object));
     else if (PyLong_CheckExact(object))
         *operand = integer_operand(object);
     else if (PyBool_Check(object))
         *operand = hk_operand_bool(object == Py_True);
     else if (PyComplex_CheckExact(object))
-        *operand = hk_operand_complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
+        *operand =
+            hk_operand_complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
     else
         return false;
     return true;
+}
+
+/* If it gives false, an error may be set. */
+static bool read_operand(PyObject *object, hk_operand *operand) {
+    *operand = hk_operand_array(array_of_numbers(object));
+    if (operand->array || read_number(object, operand)) return true;
+    PyObject *code = PyDict_GetItemWithError(scalar_codes, (PyObject *)Py_TYPE(object));
+    PyObject *number = code ? PyObject_CallMethodObjArgs(object, item_name, NULL) : NULL;
+    bool is_read = number && read_number(number, operand);
+    if (is_read) operand->dtype = (hk_dtype)PyLong_AsLong(code);
+    Py_XDECREF(number);
+    return is_read;
 }
 
 static PyObject *pack_operands(PyObject *Py_UNUSED(module), PyObject *const *given,
@@ -93,7 +105,7 @@ static PyObject *pack_operands(PyObject *Py_UNUSED(module), PyObject *const *giv
     for (Py_ssize_t i = 0; packed && i < count; i++) {
         if (read_operand(given[i], (hk_operand *)PyByteArray_AsString(packed) + i)) continue;
         Py_DECREF(packed);
-        return PyErr_Format(PyExc_TypeError, "an operand must be an array of numbers or a number");
+        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     }
     return packed;
 }
@@ -149,22 +161,25 @@ static PyObject *apply_quickly(PyObject *Py_UNUSED(module), PyObject *const *giv
 
 static PyObject *attach_arrays(PyObject *module, PyObject *args) {
     PyObject *type = NULL;
-    if (!PyArg_ParseTuple(args, "O!O!O", &PyType_Type, &type, &PyDict_Type, &current_streams, &check))
+    if (!PyArg_ParseTuple(args, "O!O!O!O", &PyType_Type, &type, &PyDict_Type, &scalar_codes,
+                          &PyDict_Type, &current_streams, &check))
         return NULL;
     array_type = (PyTypeObject *)Py_NewRef(type);
     Py_INCREF(current_streams);
+    Py_INCREF(scalar_codes);
     Py_INCREF(check);
     messages = PyObject_GetAttrString(module, "messages");
+    item_name = PyUnicode_InternFromString("item");
     stream_name = PyUnicode_InternFromString("stream");
     address_name = PyUnicode_InternFromString("_address");
-    return messages && stream_name && address_name ? Py_NewRef(Py_None) : NULL;
+    return messages && item_name && stream_name && address_name ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyMethodDef methods[] = {
-    {"attach_arrays", attach_arrays, METH_VARARGS, "(Array, current_streams, check)"},
+    {"attach_arrays", attach_arrays, METH_VARARGS, "(Array, scalar_codes, current_streams, check)"},
     {"wrap_array", wrap_array, METH_VARARGS, "(address, is_record) -> an Array that retains it"},
     {"pack_operands", (PyCFunction)(void (*)(void))pack_operands, METH_FASTCALL,
-     "(*operands) -> a bytearray of hk_operand"},
+     "(*operands) -> a bytearray of hk_operand, or None if any is unusual"},
     {"apply_quickly", (PyCFunction)(void (*)(void))apply_quickly, METH_FASTCALL,
      "(operator, out, *operands) -> the result or None"},
     {0},

@@ -231,7 +231,7 @@ class Array(ArrayOwner, Operators, Methods, HostValues, Exporter):
         check(lib.hk_buffer_upload(stream._handle, buffer, offset, host_pointer(host), host.nbytes))
 
 
-native.attach_arrays(Array, CURRENT_STREAMS, check)
+native.attach_arrays(Array, _dtypes.SCALAR_CODES, CURRENT_STREAMS, check)
 
 
 class _HostView:

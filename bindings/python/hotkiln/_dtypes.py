@@ -29,6 +29,9 @@ DTYPES: dict[int, DType] = {
     code: bfloat16 if name == "bfloat16" else np.dtype(name) for name, code in CODES_BY_NAME.items()
 }
 CODES = {dtype: code for code, dtype in DTYPES.items()}
+SCALAR_CODES: dict[type, int] = {
+    np.dtype(letter).type: CODES[np.dtype(letter)] for letter in "?bhilqBHILQefdFD"
+}
 
 # Never emptied, since packed arguments point into it. A program has few record types.
 _layouts: dict[DType, tuple[CData, object]] = {}

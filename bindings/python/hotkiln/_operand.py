@@ -10,7 +10,7 @@ import numpy as np
 from ._array import Array
 from ._dtypes import CODES
 from ._ffi import CData, ffi, native
-from ._interop import unwrap
+from ._interop import Borrowed, unwrap
 from ._operation import Operation, handle_of
 
 _PYTHON_NUMBERS = (bool, int, float, complex)
@@ -28,20 +28,19 @@ def operands_of(values: Iterable[Any]) -> CData:
 
     The caller keeps the arrays alive.
     """
-    plain = []
-    codes = {}
-    for place, value in enumerate(values):
-        if type(value) is Array or type(value) in _PYTHON_NUMBERS or not is_scalar(value):
-            plain.append(value)
-        elif hasattr(value, "dtype"):
-            plain.append(value.item())
-            codes[place] = CODES[value.dtype]
-        else:  # such as a member of an IntEnum
-            plain.append(next(kind(value) for kind in _PYTHON_NUMBERS if isinstance(value, kind)))
-    operands = ffi.from_buffer(_OPERANDS, native.pack_operands(*plain))
-    for place, code in codes.items():
-        operands[place].dtype = code
-    return operands
+    packed = native.pack_operands(*map(_usual_form, values))
+    if packed is None:
+        raise TypeError("an operand must be an array of numbers, or a number")
+    return ffi.from_buffer(_OPERANDS, packed)
+
+
+def _usual_form(value: Any) -> Any:
+    if type(value) is Array or isinstance(value, np.generic):
+        return value
+    if isinstance(value, np.ndarray):
+        return value[()]
+    # A subclass, such as an IntEnum, becomes the plain number.
+    return next((kind(value) for kind in _PYTHON_NUMBERS if isinstance(value, kind)), value)
 
 
 class ScalarOperation(Operation):
@@ -53,6 +52,8 @@ class ScalarOperation(Operation):
     __slots__ = ("operands", "outs")
 
     def __init__(self, values: Sequence[Any], *, out: Any = None, outs: Sequence[Any] = ()) -> None:
+        if out is None and self._begin_quickly(values, outs):
+            return
         if any(value is None for value in values):
             raise TypeError("an operand must be an array or a number, not None")
         for target in outs:
@@ -63,6 +64,19 @@ class ScalarOperation(Operation):
         given = zip(values, self.arrays, strict=False)
         self.operands = operands_of(value if array is None else array for value, array in given)
         self.outs = [handle_of(array) for array in self.arrays[len(values) :]]
+
+    def _begin_quickly(self, values: Sequence[Any], outs: Sequence[Any]) -> bool:
+        """For the usual call, where nothing is borrowed or uploaded."""
+        packed = native.pack_operands(*values)
+        arrays = [value if type(value) is Array else None for value in values]
+        first = next((array for array in arrays if array is not None), None)
+        if packed is None or first is None or any(target is not None for target in outs):
+            return False
+        Borrowed.__init__(self)
+        self.arrays, self.stream = arrays, first._device._current.stream
+        self._given_out, self.out, self.outs = None, ffi.NULL, [ffi.NULL] * len(outs)
+        self.operands = ffi.from_buffer(_OPERANDS, packed)
+        return True
 
     def listed_results(
         self, count: int, function: Callable[..., int], *args: object

@@ -81,8 +81,8 @@ static void write_call(const hk_bound_formula *bound, int32_t index, hk_text *te
     if (step->checks_exponent)
         hk_text_appendf(text, "    if (v%d < 0) atomicOr(static_cast<int *>(flag), 1);\n",
                         node->arguments[1]);
-    hk_text_appendf(text, "    const auto v%d = hk::node%d(", bound->formula->input_count + index,
-                    index);
+    hk_text_appendf(text, "    const auto v%d = hk::pointwise::node%d(",
+                    bound->formula->input_count + index, index);
     for (int32_t i = 0; i < node->argument_count; i++) {
         bool is_scalar = step->scalars[i] != HK_NO_SCALAR;
         hk_text_appendf(text, "%s%s%d", i ? ", " : "", is_scalar ? "scalars.s" : "v",
@@ -98,7 +98,7 @@ void hk_formula_write(const void *context, hk_text *text) {
      */
     hk_text_append(text, "#pragma nv_diag_suppress 68, 177, 186, 514, 550\n");
     write_includes(bound, text);
-    hk_text_append(text, "namespace hk {\n");
+    hk_text_append(text, "namespace hk::pointwise {\n");
     for (int32_t i = 0; i < formula->node_count; i++)
         if (is_live_node(bound, i)) write_node(bound, i, text);
     hk_text_append(text, "}\ntemplate <");

@@ -3,7 +3,7 @@
 
 #include "array/convert.cuh"
 
-namespace hk {
+namespace hk::pointwise {
 
 // clang-format off
 template <class T> __device__ T maximum(T a, T b) { return a >= b || a != a ? a : b; }
@@ -36,4 +36,4 @@ template <class Stored, class T> __device__ T round_to(T a, double decimals) {
     }
 }
 
-} // namespace hk
+} // namespace hk::pointwise

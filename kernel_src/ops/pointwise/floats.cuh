@@ -4,7 +4,7 @@
 #include "lib/complex.cuh"
 #include "ops/pointwise/common.cuh"
 
-namespace hk {
+namespace hk::pointwise {
 
 // Plain functions, which win over the integers' templates if one kernel has both.
 #define HK_FOR_FLOATS(name)                                                                        \
@@ -91,4 +91,4 @@ __device__ T make_finite(T a, double for_nan, double for_above, double for_below
     }
 }
 
-} // namespace hk
+} // namespace hk::pointwise

@@ -3,10 +3,10 @@
 
 #include "ops/pointwise/common.cuh"
 
-namespace hk {
+namespace hk::pointwise {
 
 // clang-format off
-template <class T> __device__ auto wrapping(T a) { return index_type<sizeof(T) == 8>(a); }
+template <class T> __device__ auto wrapping(T a) { return type_of<sizeof(T) == 8 ? 9 : 8>(a); }
 template <class T> __device__ auto absolute(T a) { return a < 0 ? 0 - wrapping(a) : wrapping(a); }
 template <class T> __device__ bool is_minus_one(T a) { return a < 0 && a == T(-1); }
 // clang-format on
@@ -75,4 +75,4 @@ struct AnyInteger {
     __device__ bool operator==(AnyInteger b) const { return !(*this != b); }
 };
 
-} // namespace hk
+} // namespace hk::pointwise

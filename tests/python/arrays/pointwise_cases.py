@@ -57,9 +57,17 @@ def _same_dtype(function):
 
 
 def _log1p(x):
-    """NumPy's complex one loses its accuracy near 0."""
-    series = x - x * x / 2 + x * x * x / 3 if x.dtype.kind == "c" else np.log1p(x)
-    return np.where(abs(x) < 1e-5, series, np.log1p(x))
+    """NumPy's complex one loses its accuracy near 0, and overflows."""
+    if x.dtype.kind != "c":
+        return np.log1p(x)
+    return np.where(abs(x) < 1e-5, x - x * x / 2 + x * x * x / 3, np.log(_plus_one(x)))
+
+
+def _plus_one(z):
+    """Adding 1 + 0j would lose the sign of an imaginary zero."""
+    z = z.copy()
+    z.real += 1
+    return z
 
 
 def _binary(reference, ulps=0, **options):

@@ -16,6 +16,8 @@ import hotkiln as hk
 from hotkiln._ffi import decode, lib
 
 ROWS_IN_A_KERNEL = 22
+# The other integers go to the same floats, so for them inexact rows need only the right dtype.
+ONE_INTEGER_FOR_EACH_FLOAT = ("int8", "uint16", "int64")
 # For equal operands, NumPy's choice between the two zeros depends on the host.
 ANY_ZERO = ("maximum", "minimum", "fmax", "fmin", "clip", "nextafter")
 # With infinite or huge parts, NumPy's results for these are accidents of its formulas.
@@ -64,6 +66,8 @@ def check(name, dtype, actual, expected, operands):
         for part, right in (got.real, expected.real), (got.imag, expected.imag):
             is_right = (part == right) | ((part != part) & (right != right))
             if ulps:
+                # C leaves the sign of an infinite part open when the other part is NaN.
+                is_right |= np.isnan(expected) & np.isinf(right) & np.isinf(part)
                 floor = np.float64(np.finfo(got.dtype).tiny) + ROWS[name].scale
                 is_right |= abs(part - right) <= ulps * EPSILON[wanted] * (size + floor)
             elif right.dtype.kind == "f" and name not in ANY_ZERO:
@@ -103,6 +107,11 @@ def test_each_row_matches_its_reference(dtype):
         with pytest.raises(TypeError, match=f"{name} does not take"):
             function_of(name)(*operands(name, devices))
         del expected[name]
+
+    if dtype not in (*EPSILON, *ONE_INTEGER_FOR_EACH_FLOAT):
+        for name in [name for name in expected if ROWS[name].ulps and name != "pow"]:
+            empty = (x[:0] for x in operands(name, devices))
+            assert function_of(name)(*empty).dtype == expected.pop(name).dtype, name
 
     @hk.fuse
     def apply(chosen, kinds, *arrays):
