@@ -188,7 +188,7 @@ from ._views import (
 from ._views import permute_dims as transpose
 
 __version__ = _VERSION
-__array_api_version__ = "2024.12"
+__array_api_version__ = "2025.12"
 
 __all__ = [
     "Array",

@@ -122,8 +122,8 @@ class __array_namespace_info__:
     def default_device(self) -> Device:
         return Device()
 
-    def devices(self) -> list[Device]:
-        return list(devices())
+    def devices(self) -> tuple[Device, ...]:
+        return tuple(devices())
 
     def default_dtypes(self, *, device: DeviceLike = None) -> dict[str, DType]:
         floating = {"real floating": float64, "complex floating": complex128}

@@ -12,7 +12,7 @@ import hotkiln as hk
 if TYPE_CHECKING:
     from ._array import Array
 
-API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
 def _calls(name: str) -> Callable[..., Any]:
