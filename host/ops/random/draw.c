@@ -182,6 +182,9 @@ hk_status hk_random_draw(hk_stream *stream, hk_generator *generator, hk_distribu
                "the %s distribution has %zu parameters, not %zu", form->name, count,
                parameter_count);
     if (dtype == HK_VOID) dtype = out ? hk_array_get_info(out)->dtype : form->dtype;
+    /* A cast could wrap around, or round a variate out of its range. */
+    HK_REQUIRE(!out || hk_array_get_info(out)->dtype == dtype, HK_ERROR_TYPE,
+               "dtype is %s, and out is not: leave dtype out", hk_dtype_name(dtype));
     HK_REQUIRE(form->gives(dtype), HK_ERROR_TYPE, "%s variates cannot be %s: draw %s, and convert",
                form->name, hk_dtype_name(dtype), hk_dtype_name(form->dtype));
 

@@ -251,6 +251,7 @@ def test_threads_never_share_a_call(device):
         ("rng.random(2.5)", TypeError, "integer"),
         ("rng.random(3, 'int32')", TypeError, "cannot be int32"),
         ("rng.random(3, out=hk.zeros(4))", ValueError, "shape"),
+        ("rng.random(3, 'f8', hk.zeros(3, 'f4'))", TypeError, "dtype is float64"),
         ("rng.uniform(2, 1)", ValueError, "above low"),
         ("rng.uniform(0, np.inf)", OverflowError, "finite"),
         ("rng.uniform(0, 1e5, dtype='float16')", OverflowError, "float16"),
