@@ -48,12 +48,8 @@ hk_status hk_address_copy(hk_stream *stream, uint64_t target, uint64_t source, u
     hk_device *device = stream->device;
     HK_TRY(hk_enter(device, &scope));
     if (!size) goto done;
-    /* CUDA would take a stray address for pageable memory, and write to it. */
-    cu_result result = CU_ERROR_INVALID_VALUE;
-    if (!hk_is_pageable(device, (void *)(uintptr_t)target) &&
-        !hk_is_pageable(device, (void *)(uintptr_t)source))
-        result = device->driver->copy(target, source, size, stream->native);
-    HK_TRY(check_queued(device, result, "copying"));
+    HK_TRY(check_queued(
+        device, device->driver->copy_on_device(target, source, size, stream->native), "copying"));
 done:
     hk_leave(&scope);
     return status;

@@ -76,6 +76,7 @@ typedef struct cu_rows_copy {
     X(copy_to_device, cuMemcpyHtoDAsync_v2, true, (cu_address target, const void *source, size_t size, cu_stream *stream)) \
     X(copy_to_host, cuMemcpyDtoHAsync_v2, true, (void *target, cu_address source, size_t size, cu_stream *stream)) \
     X(copy, cuMemcpyAsync, true, (cu_address target, cu_address source, size_t size, cu_stream *stream)) \
+    X(copy_on_device, cuMemcpyDtoDAsync_v2, true, (cu_address target, cu_address source, size_t size, cu_stream *stream)) \
     X(copy_rows, cuMemcpy3DAsync_v2, true, (const cu_rows_copy *copy, cu_stream *stream)) \
     X(fill, cuMemsetD8Async, true, (cu_address target, unsigned char byte, size_t size, cu_stream *stream)) \
     X(fill_16, cuMemsetD16Async, true, (cu_address target, unsigned short value, size_t count, cu_stream *stream)) \

@@ -61,9 +61,10 @@ def pack_pointer(address: int, size: int, code: int = lib.HK_VOID) -> bytes:
     return _ARG.pack(lib.HK_ARG_POINTER, code, 0, address, size, 0, 0)
 
 
-def pack_raw(data: bytes) -> bytes:
-    """A parameter's very bytes. `data` must live until the launch."""
-    address = address_of(ffi.from_buffer(data))
+def pack_raw(buffer: Any) -> bytes:
+    """A parameter's very bytes. `buffer` must live until the launch."""
+    data = ffi.from_buffer(buffer)
+    address = address_of(data)
     return _ARG.pack(lib.HK_ARG_BYTES, lib.HK_VOID, lib.HK_ARG_RAW, address, len(data), 0, 0)
 
 

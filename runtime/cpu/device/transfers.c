@@ -142,6 +142,11 @@ cu_result hk_cpu_cu_copy(cu_address target, cu_address source, size_t size, cu_s
     return start(&request, false, PAGEABLE_NEITHER, stream);
 }
 
+cu_result hk_cpu_cu_copy_on_device(cu_address target, cu_address source, size_t size,
+                                   cu_stream *stream) {
+    return hk_cpu_cu_copy(target, source, size, stream);
+}
+
 static cu_address row_address(const cu_rows *rows, size_t y, size_t z) {
     cu_address first = rows->host ? (uintptr_t)rows->host : rows->device;
     return first + ((rows->z + z) * rows->slice_rows + rows->y + y) * rows->pitch + rows->x;

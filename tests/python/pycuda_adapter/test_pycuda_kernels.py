@@ -54,6 +54,7 @@ def kept_quickly(name, *args, module=None):
     [
         ("size", [np.uint32(7)], 7),
         ("signed", [np.int64(-7)], -7),
+        ("signed", [np.int16(-7)], -7),
         ("signed", [np.float32(3)], 3),
         ("signed", [np.array([5])], 5),
         ("signed", [struct.pack("i", -2)], -2),
@@ -80,6 +81,7 @@ def test_what_is_merely_loose_passes_by_value(launch, name, args, expected):
         ("unsigned", [np.int32(-1)], 2**32 - 1, "cannot hold -1"),
         ("signed", [np.uint32(2**32 - 1)], -1, "gets -1"),
         ("signed", [np.float32(2.5)], 2, "cannot hold 2.5"),
+        ("double", [np.complex128(1 + 2j)], 1, "real part"),
         ("bool", [np.int32(256)], 1, "gets 1"),
         ("double", [np.complex64(1 + 2j)], 1, "real part"),
         ("signed", [], 0, "missing ones are zero"),

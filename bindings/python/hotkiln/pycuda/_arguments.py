@@ -13,8 +13,8 @@ import hotkiln as hk
 
 from .. import _arguments
 from .._arguments import pack_pointer, pack_raw
-from .._dtypes import DTYPES, DType, bfloat16, name_of
-from .._ffi import check, decode, ffi, lib
+from .._dtypes import CODES, DTYPES, DType, HostArray, bfloat16, name_of
+from .._ffi import address_of, check, decode, ffi, lib
 from ._copies import host_bytes, memcpy_dtoh_async, memcpy_htod_async
 from ._errors import warn
 from ._host_memory import ManagedAllocation, allocation_under
@@ -29,7 +29,20 @@ def quick(kind: type) -> None:
     PACKERS[kind] = operator.attrgetter("_argument")
 
 
+def _pack_array(array: HostArray) -> bytes:
+    """Nothing, for an array that needs the general path."""
+    if not array.flags.c_contiguous:
+        return b""
+    if isinstance(allocation_under(array), ManagedAllocation):
+        address = address_of(ffi.from_buffer(array))
+        return pack_pointer(address, array.nbytes, CODES.get(array.dtype, lib.HK_VOID))
+    return pack_raw(array) if array.dtype.names else b""
+
+
 quick(DeviceAllocation)
+PACKERS[np.ndarray] = _pack_array
+# A 16-bit integer may be the bits of a float. If the size is wrong, the general path converts.
+PACKERS.update(dict.fromkeys([np.void, np.complex128, np.int16, np.uint16], pack_raw))
 
 
 class ArgumentHandler:
@@ -211,7 +224,7 @@ class Binding:
         if pointer := _pointer_in(value):
             return self._pack_pointer(pointer, parameter)
         if isinstance(value, np.ndarray):
-            is_address = value.nbytes == 8 and value.dtype.kind in "iu"
+            is_address = value.nbytes == 8 and value.dtype.kind in "iuV"
             if parameter.is_pointer and not is_address:
                 warn(
                     f"{parameter.label} is given a NumPy array, which PyCUDA passes by value. It "

@@ -17,7 +17,7 @@ from ._errors import LogicError, attempt, check
 from ._streams import Event, Stream, stream_of
 from ._unsupported import refuse_textures
 
-_launch_quickly = native.launch_quickly
+_quickly = native.launch_quickly
 
 # Nothing was launched, and the general path may yet take the arguments.
 _REFUSALS = (lib.HK_ERROR_TYPE, lib.HK_ERROR_VALUE, lib.HK_ERROR_OVERFLOW)
@@ -46,17 +46,11 @@ class Function:
     """A __global__ function, from get_function."""
 
     def __init__(self, kernel: hk.Kernel) -> None:
-        self._kernel = kernel
+        self._kernel, self._address = kernel, kernel._address
         self._parameters = parameters_of(kernel)
         self._default_stream = kernel.device.default_stream._address
         self._types: list[DType | None] | None = None
         self._shared = 0
-        # The quick path would take a 16-bit integer for a 16-bit float by value, not by its bits.
-        has_halves = any(
-            not each.is_pointer and each.dtype in ("float16", hk.bfloat16)
-            for each in self._parameters
-        )
-        self._quick = 0 if has_halves else kernel._address
 
     def __repr__(self) -> str:
         return f"<pycuda.driver.Function {self._kernel.signature}>"
@@ -74,15 +68,15 @@ class Function:
         """Launches it. With `time_kernel`, waits and gives the seconds that it took."""
         if texrefs:
             refuse_textures()
-        if self._quick and not time_kernel:
+        if not time_kernel:
             queue = self._default_stream if stream is None else stream_of(stream)._address
-            status = _launch_quickly(PACKERS, self._quick, queue, args, grid, block, shared, False)
+            status = _quickly(PACKERS, self._address, queue, args, grid, block, shared, False)
             if (status == 0 and not messages) or self._is_settled(status):
                 return None
         return self._launch(args, grid, block, shared, stream, time_kernel)
 
     def _is_settled(self, status: int | None) -> bool:
-        """Whether the quick path launched. If it raises no error, the general one is to try."""
+        """Whether the quick path launched. Its failures, but for refusals, are raised."""
         if status is None or status in _REFUSALS:
             return False
         check(status)
@@ -126,9 +120,9 @@ class Function:
         return self
 
     def prepared_call(self, grid: Any, block: Any, *args: Any, shared_size: int = 0) -> None:
-        if self._quick and self._types is not None:
+        if self._types is not None:
             queue, shared = self._default_stream, shared_size or self._shared
-            status = _launch_quickly(PACKERS, self._quick, queue, args, grid, block, shared, False)
+            status = _quickly(PACKERS, self._address, queue, args, grid, block, shared, False)
             if (status == 0 and not messages) or self._is_settled(status):
                 return
         self._launch_prepared(args, grid, block, shared_size, None)
@@ -136,10 +130,10 @@ class Function:
     def prepared_async_call(
         self, grid: Any, block: Any, stream: Stream | None, *args: Any, shared_size: int = 0
     ) -> None:
-        if self._quick and self._types is not None:
+        if self._types is not None:
             queue = self._default_stream if stream is None else stream_of(stream)._address
             shared = shared_size or self._shared
-            status = _launch_quickly(PACKERS, self._quick, queue, args, grid, block, shared, False)
+            status = _quickly(PACKERS, self._address, queue, args, grid, block, shared, False)
             if (status == 0 and not messages) or self._is_settled(status):
                 return
         self._launch_prepared(args, grid, block, shared_size, stream)

@@ -24,10 +24,13 @@ class Module:
 
     def __init__(self, module: hk.Module) -> None:
         self._module = module
+        self._functions: dict[str | bytes, Function] = {}
 
     def get_function(self, name: str | bytes) -> Function:
         """A kernel by its name in the source, or by its mangled one."""
-        return Function(attempt(self._module.__getitem__, os.fsdecode(name)))
+        if name not in self._functions:
+            self._functions[name] = Function(attempt(self._module.__getitem__, os.fsdecode(name)))
+        return self._functions[name]
 
     def get_global(self, name: str | bytes) -> tuple[int, int]:
         """The address and size of a __device__ or __constant__ variable."""

@@ -193,7 +193,7 @@ class DynamicModule(Module):
         self._programs: list[CData] = []
 
     def __getattr__(self, name: str) -> Any:
-        if name == "_module":
+        if name in ("_module", "_functions"):
             raise LogicError("the module is not linked yet: call link first")
         raise AttributeError(f"a {type(self).__name__} has no attribute {name!r}")
 
@@ -223,7 +223,7 @@ class DynamicModule(Module):
 
     def link(self) -> DynamicModule:
         with reporting_to(self._message_handler):
-            self._module = _load(self._device, self._programs, link=True)
+            super().__init__(_load(self._device, self._programs, link=True))
         return self
 
 
