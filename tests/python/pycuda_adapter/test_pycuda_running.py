@@ -1,8 +1,10 @@
 """Programs that import pycuda, and the contexts that they use."""
 
+import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,6 +48,13 @@ def test_a_program_and_its_children_get_the_adapter(tmp_path, as_module):
     else:
         result = run_adapter(tmp_path / "program.py", "2")
     assert (result.stdout, result.returncode) == ("6 15\n", 7), result.stderr
+
+
+def test_the_manuals_examples(run_python):
+    page = (Path(__file__).parents[3] / "docs" / "pycuda.md").read_text()
+    blocks = re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    assert blocks
+    run_python("".join(blocks))
 
 
 def test_a_missing_script_is_named():
@@ -117,7 +126,7 @@ def test_each_thread_has_its_own_stack():
         with pytest.raises(cuda.LogicError, match="no currently active context"):
             cuda.mem_alloc(4)
         context.push()
-        total, stream = cuda.mem_alloc(4), cuda.Stream()
+        total, stream = cuda.to_device(np.int32(0)), cuda.Stream()
         for _ in range(50):
             add(total, np.int32(number), block=(1, 1, 1), stream=stream)
         result = cuda.from_device(total, (), np.int32)
