@@ -7,13 +7,14 @@
 namespace hk {
 
 // The overloads here would hide the real ones.
-using ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atanh, ::cos, ::cosh, ::exp, ::expm1, ::log,
-    ::log1p, ::pow, ::sin, ::sinh, ::sqrt, ::tan, ::tanh;
+using ::abs, ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atanh, ::cos, ::cosh, ::exp, ::expm1,
+    ::log, ::log1p, ::pow, ::sin, ::sinh, ::sqrt, ::tan, ::tanh;
 
 template <class P> constexpr P large_part = sizeof(P) == 4 ? 1e15 : 1e150; // its square is finite
 template <class P> constexpr P large_exponent = sizeof(P) == 4 ? 88 : 709; // exp of it is finite
 
 // clang-format off
+template <class P> __device__ P abs(complex<P> z) { return magnitude(z); }
 template <class P> __device__ complex<P> times_i(complex<P> z) { return {-z.imag, z.real}; }
 template <class P> __device__ complex<P> over_i(complex<P> z) { return {z.imag, -z.real}; }
 template <class P> __device__ P larger_part(complex<P> z) { return fmax(fabs(z.real), fabs(z.imag)); }

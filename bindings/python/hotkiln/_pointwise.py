@@ -16,7 +16,7 @@ from ._operators import operator_named
 from ._tracing import Reduced, Traced
 
 _quickly = native.apply_quickly
-_UNBOUNDED = 1 << 1024  # as an integer it promotes nothing, and it is beyond every dtype's range
+_UNBOUNDED = 1 << 1024  # C takes an integer beyond float64 for no bound
 _ADDCDIV, _ADDCMUL, _CLIP, _ISCLOSE, _NAN_TO_NUM, _ROUND, _WHERE = map(
     operator_named, ("addcdiv", "addcmul", "clip", "isclose", "nan_to_num", "round", "where")
 )
@@ -73,6 +73,11 @@ def clip(
 def round(x: Any, /, decimals: int = 0, out: Any = None) -> Array:
     """Rounds to that many decimals, and halves to even."""
     return apply(_ROUND, out, x, integer(decimals, "decimals"))
+
+
+def divmod(x1: Any, x2: Any, /) -> tuple[Array, Array]:
+    """x1 // x2 and x1 % x2."""
+    return hk.floor_divide(x1, x2), hk.remainder(x1, x2)
 
 
 def addcmul(x: Any, x1: Any, x2: Any, /, value: Any = 1, *, out: Any = None) -> Array:
@@ -134,7 +139,7 @@ def _function_of(row: CData) -> Any:
 def _all_functions() -> dict[str, Callable[..., Any]]:
     written = where, clip, round, addcmul, addcdiv, nan_to_num, isclose, allclose, array_equal
     functions: dict[str, Any] = {function.__name__: function for function in written}
-    functions |= {"around": round, "clamp": clip}
+    functions |= {"around": round, "divmod": divmod}
     index = 0
     while row := lib.hk_operator_at(index):
         index += 1

@@ -143,8 +143,8 @@ class Traced(Operators):
         "use hotkiln.where, and hotkiln's functions in place of math's"
     )
     __array__ = __getitem__ = __setitem__ = __iter__ = __len__ = _refusal(
-        "only pointwise operations and a final reduction can be fused: index, reshape, sort or "
-        "multiply matrices outside the fused function"
+        "only pointwise operations and a final reduction can be fused, and only hotkiln's: create, "
+        "index, reshape, sort or multiply matrices outside the fused function"
     )
 
 

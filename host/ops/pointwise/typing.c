@@ -13,7 +13,8 @@ hk_status hk_check_arity(const hk_operator *op, const void *operands, size_t cou
     hk_status status = HK_OK;
     HK_REQUIRE(op, HK_ERROR_VALUE, "the operator is NULL, as hk_operator_named gives for no name");
     HK_REQUIRE(count == op->info.operand_count, HK_ERROR_TYPE,
-               "%s takes %zu operands, and was given %zu", op->info.name, op->info.operand_count, count);
+               "%s takes %zu operands, and was given %zu", op->info.name, op->info.operand_count,
+               count);
     HK_REQUIRE(operands, HK_ERROR_VALUE, "the operands of %s are NULL", op->info.name);
 done:
     return status;
@@ -38,11 +39,18 @@ static hk_dtype smallest_float(const hk_operand *operands, size_t count) {
     return has_weak && !has_typed_integer ? HK_FLOAT64 : smallest;
 }
 
+/* An integer beyond even float64 stands for no bound at all, so it promotes nothing. */
+static bool is_absent_bound(const hk_operator *op, const hk_operand *operands, size_t place) {
+    return (op->flags & HK_TAKES_BOUNDS) && place && operands[place].kind == HK_OPERAND_HUGE_INT &&
+           isinf(operands[place].real);
+}
+
 static hk_status find_common(const hk_operator *op, const hk_operand *operands, hk_dtype *common) {
     hk_operand promoted[HK_MAX_ARITY];
     size_t count = 0;
     for (size_t i = 0; i < op->info.operand_count; i++)
-        if (op->types[i] == 'T') promoted[count++] = operands[i];
+        if (op->types[i] == 'T' && !is_absent_bound(op, operands, i))
+            promoted[count++] = operands[i];
     *common = count ? hk_result_type(promoted, count) : HK_BOOL;
     if (strchr(op->kinds, kind_of(*common))) return HK_OK;
     if (*common == HK_BOOL && (op->flags & HK_REFUSES_BOOL))
@@ -75,7 +83,7 @@ static hk_dtype compare_exactly(hk_operand *operands, hk_dtype common) {
     return common;
 }
 
-static void replace_absent_bounds(hk_operand bounds[2], hk_dtype common) {
+static void narrow_bounds(hk_operand bounds[2], hk_dtype common) {
     int64_t lowest = 0;
     uint64_t highest = 0;
     if (hk_is_inexact(common)) return;
@@ -101,7 +109,7 @@ hk_status hk_operator_typing(const hk_operator *op, hk_operand *operands, hk_typ
     hk_status status = find_common(op, operands, &common);
     if (status != HK_OK) return status;
     if (op->flags & HK_COMPARES_EXACTLY) common = compare_exactly(operands, common);
-    if (op->flags & HK_TAKES_BOUNDS) replace_absent_bounds(operands + 1, common);
+    if (op->flags & HK_TAKES_BOUNDS) narrow_bounds(operands + 1, common);
     typing->common = common;
     typing->result = dtype_of_letter(op->types[count + strlen("->")], common);
     for (size_t i = 0; i < count; i++)

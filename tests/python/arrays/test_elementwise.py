@@ -53,7 +53,9 @@ def test_statements_a_preamble_and_several_outputs():
 
 def test_complex_functions():
     z = np.array([1 + 2j, -0.5j], "complex64")
-    assert_close(hk.Elementwise("T z", "T w", "exp(z) * conj(z)")(z), np.exp(z) * z.conj())
+    assert_close(
+        hk.Elementwise("T z", "T w", "exp(z) * conj(z) + abs(z)")(z), np.exp(z) * z.conj() + abs(z)
+    )
 
 
 def test_the_operation_reads_what_out_holds():

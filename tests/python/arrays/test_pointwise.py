@@ -152,6 +152,7 @@ def test_integers_out_of_range():
     assert_same(operator.gt(2**70, x), [True] * 3)
     assert_same(x / 1000, [0, 0.2, 0.255])
     assert_same(hk.clip(x, -5, 300), np.array([0, 200, 255], "uint8"))
+    assert hk.clip(x[:0] > 0, max=True).dtype == bool
     assert_same(hk.clip(x, max=100), np.array([0, 100, 100], "uint8"))
 
 
@@ -188,7 +189,9 @@ def test_the_sign_of_zero_picks_the_side_of_a_branch_cut(name):
     assert np.array_equal(np.signbit(to_host(actual).view(float)), np.signbit(expected.view(float)))
 
 
-@pytest.mark.parametrize("name", ["add", "sub", "mul", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"])
+@pytest.mark.parametrize(
+    "name", ["add", "sub", "mul", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift"]
+)
 def test_operators_plain_reflected_and_in_place(name):
     plain, in_place = getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")
     a, b = np.array([7, 9, 12], "uint32"), np.array([2, 3, 5], "uint32")
@@ -207,6 +210,7 @@ def test_other_operators():
         assert_same(function(x), function(host))
     for compare in operator.le, operator.ne, operator.gt:
         assert_same(compare(x, 0), compare(host, 0))
+    assert_same(hk.divmod(x, 5)[0], host // 5)
     assert_same(np.int32(1) + x, 1 + host)
     assert_same([1, 2, 3] * x, [1, 2, 3] * host)
     assert operator.eq(x, None) is False
