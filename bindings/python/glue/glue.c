@@ -7,7 +7,8 @@ bool hk_python_attach(void) {
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *module = PyImport_ImportModule("hotkiln._native");
     bool attached = module && hk_python_add_callbacks(module) == 0 &&
-                    hk_python_add_exchange(module) == 0 && hk_python_add_launch(module) == 0 && hk_python_add_arrays(module) == 0;
+                    hk_python_add_exchange(module) == 0 && hk_python_add_launch(module) == 0 &&
+                    hk_python_add_arrays(module) == 0;
     Py_XDECREF(module);
     if (!attached) PyErr_WriteUnraisable(NULL);
     /* Python exits without joining its daemon threads. */

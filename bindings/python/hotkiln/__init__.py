@@ -393,9 +393,9 @@ __all__ = [
 globals().update(_pointwise.FUNCTIONS)
 __all__.extend(sorted(_pointwise.FUNCTIONS.keys() - __all__))
 if TYPE_CHECKING:
+    from collections.abc import Callable
 
-    def __getattr__(name: str) -> _pointwise.Function: ...
-
+    __getattr__: Callable[[str], _pointwise.Function]
 
 # Tracebacks, help() and pickles then show the public names.
 for _name in __all__:

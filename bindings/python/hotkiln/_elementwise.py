@@ -22,10 +22,19 @@ class Elementwise(ProcessLocal):
     __slots__ = ("_handle", "_output_count", "_texts")
 
     def __init__(
-        self, inputs: str, outputs: str, operation: str, *, name: str = "elementwise", preamble: str = ""
+        self,
+        inputs: str,
+        outputs: str,
+        operation: str,
+        *,
+        name: str = "elementwise",
+        preamble: str = "",
     ) -> None:
         self._texts = inputs, outputs, operation, name, preamble
-        kept = [ffi.new("char[]", encode(name, "name")), ffi.new("char[]", encode(preamble, "preamble"))]
+        kept = [
+            ffi.new("char[]", encode(name, "name")),
+            ffi.new("char[]", encode(preamble, "preamble")),
+        ]
         options = ffi.new("hk_elementwise_options *", (ffi.sizeof("hk_elementwise_options"), *kept))
         texts = encode(inputs, "inputs"), encode(outputs, "outputs"), encode(operation, "operation")
         self._handle = create("elementwise", lib.hk_elementwise_create, *texts, options)
@@ -49,5 +58,7 @@ class Elementwise(ProcessLocal):
         with ScalarOperation(inputs, outs=outs) as op:
             arguments = self._handle, op.operands, len(inputs), elements, op.outs
             made = op.listed_results(count, lib.hk_elementwise_apply, *arguments)
-        results = tuple(new if given is None else given for new, given in zip(made, outs, strict=True))
+        results = tuple(
+            new if given is None else given for new, given in zip(made, outs, strict=True)
+        )
         return results[0] if count == 1 else results

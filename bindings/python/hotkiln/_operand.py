@@ -13,7 +13,7 @@ from ._ffi import CData, ffi, native
 from ._interop import Borrowed, unwrap
 from ._operation import Operation, handle_of
 
-_PYTHON_NUMBERS = (bool, int, float, complex)
+_PYTHON_NUMBERS: tuple[type, ...] = (bool, int, float, complex)
 _OPERANDS = ffi.typeof("hk_operand[]")
 
 
@@ -64,6 +64,9 @@ class ScalarOperation(Operation):
         given = zip(values, self.arrays, strict=False)
         self.operands = operands_of(value if array is None else array for value, array in given)
         self.outs = [handle_of(array) for array in self.arrays[len(values) :]]
+
+    def __enter__(self) -> ScalarOperation:
+        return self
 
     def _begin_quickly(self, values: Sequence[Any], outs: Sequence[Any]) -> bool:
         """For the usual call, where nothing is borrowed or uploaded."""

@@ -40,7 +40,9 @@ def _unary(name: str) -> Callable[[Any], Array]:
     return method
 
 
-def _binary(name: str, *, reflected: bool = False, in_place: bool = False) -> Callable[[Any, Any], Array]:
+def _binary(
+    name: str, *, reflected: bool = False, in_place: bool = False
+) -> Callable[[Any, Any], Array]:
     operator = operator_named(name)
 
     def method(self: Any, other: Any) -> Any:
@@ -111,9 +113,10 @@ class Operators:
         is_plain = method == "__call__" and options.keys() <= {"out"}
         if is_plain and not isinstance(outs[0], np.ndarray):
             if ufunc is np.matmul:
-                return hk.matmul(*inputs, out=outs[0])
+                return hk.matmul(inputs[0], inputs[1], out=outs[0])
             # Other libraries' ufuncs may have the same names, and other meanings.
-            if ufunc is getattr(np, ufunc.__name__, None) and (op := operator_named(ufunc.__name__)):
+            name = ufunc.__name__
+            if getattr(np, name, None) is ufunc and (op := operator_named(name)):
                 return self._apply(op, outs[0], inputs)
         written = (*outs, inputs[0]) if method == "at" else outs
         if any(isinstance(array, Operators) for array in written):

@@ -44,7 +44,8 @@ HK_API hk_status hk_fusion_run(hk_stream *stream, hk_fusion *fusion, const hk_op
 
 /* hk_reduce of the node `terms`, which is computed as it is read. */
 HK_API hk_status hk_fusion_reduce(hk_stream *stream, hk_fusion *fusion, const hk_operand *inputs,
-                           size_t input_count, hk_value terms, hk_reduce_op op, const int32_t *axes,
-                           int32_t axis_count, bool keepdims, hk_dtype dtype, hk_array **result);
+                                  size_t input_count, hk_value terms, hk_reduce_op op,
+                                  const int32_t *axes, int32_t axis_count, bool keepdims,
+                                  hk_dtype dtype, hk_array **result);
 
 #endif

@@ -38,7 +38,8 @@ static hk_status read_operation(hk_elementwise *kernel, const char *operation) {
     const hk_declaration *first = &declared->items[declared->input_count];
     size_t output_count = hk_elementwise_output_count(kernel);
     HK_REQUIRE(output_count, HK_ERROR_VALUE, "declare at least one output, as in `T z`");
-    kernel->is_expression = output_count == 1 && !first->is_raw && !hk_mentions(operation, first->name);
+    kernel->is_expression =
+        output_count == 1 && !first->is_raw && !hk_mentions(operation, first->name);
     for (size_t i = 0; !kernel->is_expression && i < output_count; i++)
         HK_REQUIRE(hk_mentions(operation, first[i].name), HK_ERROR_VALUE,
                    "the operation never sets the output `%s`", first[i].name);
@@ -64,7 +65,8 @@ hk_status hk_elementwise_create(const char *inputs, const char *outputs, const c
     *made = (hk_elementwise){.references = 1, .kernels = HK_KERNEL_CACHE};
     made->name = keep(made, chosen.name ? chosen.name : "elementwise");
     made->texts[OPERATION] = (hk_header){"operation", keep(made, operation)};
-    made->texts[PREAMBLE] = (hk_header){"preamble", keep(made, chosen.preamble ? chosen.preamble : "")};
+    made->texts[PREAMBLE] =
+        (hk_header){"preamble", keep(made, chosen.preamble ? chosen.preamble : "")};
     HK_REQUIRE_MEMORY(made->name && made->texts[OPERATION].text && made->texts[PREAMBLE].text);
     HK_TRY(hk_check_identifier(made->name, "the kernel's name"));
     HK_TRY(hk_declarations_parse(inputs, outputs, &made->declarations));
@@ -143,8 +145,10 @@ static void write_body(const void *context, hk_text *text) {
     /* In a lambda, a `return` still lets the outputs be stored. */
     hk_text_append(text, "    [&] {\n");
     if (kernel->is_expression)
-        hk_text_appendf(text, "    const auto hk_value =\n#include \"operation\"\n    ;\n"
-                        "    %s = hk::convert<%s>(hk_value);\n", declared->items[declared->input_count].name,
+        hk_text_appendf(text,
+                        "    const auto hk_value =\n#include \"operation\"\n    ;\n"
+                        "    %s = hk::convert<%s>(hk_value);\n",
+                        declared->items[declared->input_count].name,
                         hk_device_type_name(typed->dtypes[declared->input_count]));
     else
         hk_text_append(text, "#include \"operation\"\n    ;\n");
@@ -191,7 +195,8 @@ static hk_status settle_shape(const hk_elementwise *kernel, int64_t size, hk_arr
     hk_shape *shape = &sweep->shape;
     bool has_raw = false;
     bool has_shape = false;
-    for (int32_t i = 0; i < sweep->count; i++) has_shape |= sweep->operands[i].role == HK_SWEEP_INPUT;
+    for (int32_t i = 0; i < sweep->count; i++)
+        has_shape |= sweep->operands[i].role == HK_SWEEP_INPUT;
     for (size_t i = 0; i < declared->count; i++) {
         has_raw |= declared->items[i].is_raw;
         if (!outs || i < declared->input_count || declared->items[i].is_raw) continue;
@@ -221,9 +226,13 @@ static hk_status add_outputs(hk_stream *stream, const typed_kernel *typed, hk_ar
             HK_TRY(hk_require_writable(stream, out, "out"));
             written[place] = hk_array_retain(out);
         } else {
-            HK_TRY(hk_strided_output(stream, out, typed->dtypes[i], &sweep->shape, &written[place]));
+            HK_TRY(
+                hk_strided_output(stream, out, typed->dtypes[i], &sweep->shape, &written[place]));
         }
-        hk_sweep_add(sweep, is_raw ? HK_SWEEP_RAW_OUTPUT : out ? HK_SWEEP_UPDATED : HK_SWEEP_OUTPUT,
+        hk_sweep_add(sweep,
+                     is_raw ? HK_SWEEP_RAW_OUTPUT
+                     : out  ? HK_SWEEP_UPDATED
+                            : HK_SWEEP_OUTPUT,
                      hk_array_get_info(written[place]));
     }
 done:
@@ -251,7 +260,8 @@ hk_status hk_elementwise_apply(hk_stream *stream, hk_elementwise *kernel, const 
     HK_REQUIRE_ARG(stream);
     HK_REQUIRE_ARG(kernel);
     HK_REQUIRE_ARG(results);
-    HK_TRY(hk_declarations_resolve(&kernel->declarations, stream, inputs, input_count, outs, dtypes));
+    HK_TRY(
+        hk_declarations_resolve(&kernel->declarations, stream, inputs, input_count, outs, dtypes));
     for (size_t i = 0; i < kernel->declarations.count; i++) typed.key.dtypes[i] = dtypes[i];
     HK_TRY(add_inputs(&typed, inputs, &sweep));
     HK_TRY(settle_shape(kernel, size, outs, &sweep));

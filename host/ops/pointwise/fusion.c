@@ -28,7 +28,8 @@ hk_status hk_fusion_create(size_t input_count, hk_fusion **fusion) {
     HK_REQUIRE_MEMORY(*fusion = malloc(sizeof **fusion));
     **fusion = (hk_fusion){.references = 1,
                            .formula = {.name = "fused", .input_count = (int32_t)input_count},
-                           .kernels = HK_KERNEL_CACHE, .reductions = HK_KERNEL_CACHE};
+                           .kernels = HK_KERNEL_CACHE,
+                           .reductions = HK_KERNEL_CACHE};
 done:
     return status;
 }
@@ -92,7 +93,8 @@ hk_status hk_fusion_astype(hk_fusion *fusion, hk_value source, hk_dtype dtype, h
 }
 
 hk_status hk_fusion_store(hk_fusion *fusion, hk_value source, hk_value target, hk_value *value) {
-    const hk_node node = {.kind = HK_NODE_STORE, .argument_count = 2, .arguments = {source, target}};
+    const hk_node node = {
+        .kind = HK_NODE_STORE, .argument_count = 2, .arguments = {source, target}};
     return add_node(fusion, &node, value);
 }
 
@@ -109,7 +111,8 @@ static hk_status start_run(const hk_stream *stream, hk_fusion *fusion, const hk_
     for (size_t i = 0; i < output_count; i++)
         HK_REQUIRE(outputs[i] >= formula->input_count && outputs[i] < value_count(fusion) &&
                        formula->nodes[outputs[i] - formula->input_count].kind != HK_NODE_CONSTANT,
-                   HK_ERROR_VALUE, "the output %d is no value that this fusion computes", outputs[i]);
+                   HK_ERROR_VALUE, "the output %d is no value that this fusion computes",
+                   outputs[i]);
     atomic_store(&fusion->has_run, true);
 done:
     return status;
@@ -154,7 +157,8 @@ static hk_status run_outputs(const fused_call *call, uint32_t chosen) {
         outputs[count] = call->outputs[i];
         outs[count++] = call->outs ? call->outs[i] : NULL;
     }
-    HK_TRY(hk_formula_bind(&call->fusion->formula, call->stream, call->inputs, outputs, count, &bound));
+    HK_TRY(hk_formula_bind(&call->fusion->formula, call->stream, call->inputs, outputs, count,
+                           &bound));
     const fusion_key key = key_of(&bound);
     hk_sweep_body body = {.cache = &call->fusion->kernels, .key = &key, .key_size = sizeof key};
     status = hk_formula_run(call->stream, &bound, &body, outs, results);
@@ -194,7 +198,8 @@ static hk_status run_by_shape(const fused_call *call) {
                "the arrays that a fused function writes to must have one shape: split the work");
     for (uint32_t writes = 0; writes <= 1; writes++)
         for (int32_t i = 0; i < call->output_count; i++)
-            if (groups[i] && (written_groups >> i & 1) == writes) HK_TRY(run_outputs(call, groups[i]));
+            if (groups[i] && (written_groups >> i & 1) == writes)
+                HK_TRY(run_outputs(call, groups[i]));
 done:
     return status;
 }
@@ -217,11 +222,12 @@ static void write_term(const void *context, hk_text *text) {
     const hk_bound_formula *bound = context;
     hk_scalars_write_struct(&bound->sweep.scalars, text);
     hk_formula_write(bound, text);
-    hk_text_appendf(text,
-                    "namespace hk_terms {\nusing Scalars = hk_scalars;\ntemplate <class... Inputs>\n"
-                    "__device__ auto term(const Scalars &scalars, hk::i64, Inputs... inputs) {\n"
-                    "    %s value;\n    hk_apply(scalars, inputs..., value);\n    return value;\n}\n}\n",
-                    hk_device_type_name(bound->dtypes[bound->outputs[0]]));
+    hk_text_appendf(
+        text,
+        "namespace hk_terms {\nusing Scalars = hk_scalars;\ntemplate <class... Inputs>\n"
+        "__device__ auto term(const Scalars &scalars, hk::i64, Inputs... inputs) {\n"
+        "    %s value;\n    hk_apply(scalars, inputs..., value);\n    return value;\n}\n}\n",
+        hk_device_type_name(bound->dtypes[bound->outputs[0]]));
 }
 
 static hk_status reduce_in_one_pass(hk_stream *stream, hk_fusion *fusion,
