@@ -33,7 +33,8 @@ static int clamp(int64_t n, int64_t least, int64_t most) {
 static reduce_team team_across(int size_bits, int seat_bits, int block_bits) {
     int lane_bits = clamp(size_bits, 0, 5 - seat_bits);
     return (reduce_team){.lane_bits = (unsigned)lane_bits,
-                         .warp_bits = (unsigned)clamp(size_bits - lane_bits, 0, block_bits - 5),
+                         .warp_bits =
+                             (unsigned)clamp(size_bits - lane_bits, 0, hk_max(block_bits - 5, 0)),
                          .spacing_bits = (unsigned)(5 - lane_bits)};
 }
 
@@ -150,7 +151,8 @@ static void choose_tile(const hk_terms *terms, const hk_lines *lines, uint64_t o
 
     int rounds = clamp(bytes / ((int64_t)form->width * form->state_size), 1, MAX_ROUNDS);
     /* A short line would leave most rounds idle, or a lane's neighbours far away in memory. */
-    bool is_short = lines->length / form->width <= (lines->lie_across ? 1 : 32) * FEW_ROUNDS;
+    bool is_short =
+        hk_ceil_div(lines->length / form->width, FEW_ROUNDS) <= (lines->lie_across ? 1 : 32);
     form->rounds = (uint8_t)(is_short || !is_large(lines) ? hk_min(rounds, FEW_ROUNDS) : rounds);
     choose_ranks(lines, form);
 }

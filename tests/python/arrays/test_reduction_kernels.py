@@ -25,7 +25,7 @@ WEIGHTED = hk.Reduction("T x, T y, T scale", "T", "x * y * scale + i", "a + b", 
 RECURRENCE = hk.Scan(
     "int32 x",
     "uint32",
-    "{2 * x + 1, x}",
+    "{2 * x + 1, x * x}",
     "{a.scale * b.scale, a.shift * b.scale + b.shift}",
     state="uint32 scale, uint32 shift",
     finish="a.shift",
@@ -96,9 +96,17 @@ def test_a_scan_keeps_the_order(layout):
     (x, host), axis = laid_out(layout, "int32")
     steps = np.moveaxis(host, axis, 0)
     terms = steps.tolist() if host.ndim == 1 else steps.astype("int64")
-    values = itertools.accumulate(terms, lambda v, x: (v * (2 * x + 1) + x) % 2**32)
-    expected = np.moveaxis(np.array(list(values)).astype("uint32"), 0, axis)
+    values = itertools.accumulate(terms, lambda v, x: (v * (2 * x + 1) + x * x) % 2**32, initial=0)
+    expected = np.moveaxis(np.array(list(values)[1:]).astype("uint32"), 0, axis)
     assert_same(RECURRENCE(x, axis=axis), expected)
+
+
+def test_a_scan_keeps_the_order_of_look_back_levels():
+    latest = hk.Scan("int32 x", "int32", "x", "b ? b : a", "0")
+    host = np.zeros(100 * 8192, "int32")
+    places = np.random.default_rng(0).choice(host.size, 60, replace=False)
+    host[places] = places
+    assert_same(latest(host), np.maximum.accumulate(host))
 
 
 def test_an_exclusive_scan_with_a_scalar_in_combine():
