@@ -23,7 +23,7 @@ class Chosen {
         __shared__ u16 shared_list[spaced(MASK_TILE)];
         list = shared_list;
         u32 word = static_cast<const u32 *>(bits)[i64(blockIdx.x) * INDEX_THREADS + threadIdx.x];
-        const i64 through = static_cast<const i64 *>(totals)[blockIdx.x];
+        before = blockIdx.x ? static_cast<const i64 *>(totals)[blockIdx.x - 1] : 0;
         const Prefix<int> prefix = block_prefix(int(__popc(word)));
         for (int rank = prefix.through; word;) {
             const int bit = 31 - __clz(word);
@@ -31,7 +31,6 @@ class Chosen {
             word ^= 1u << bit;
         }
         count = prefix.total;
-        before = through - count;
         __syncthreads();
     }
 

@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(INDEX_THREADS)
     const void *const elements = static_cast<const char *>(source) + source_start;
 
     // Starting early makes each warp's stores begin on a sector of their own.
-    for (int first = int(threadIdx.x) - int(chosen.before % 32); first < chosen.count;
+    for (int first = int(threadIdx.x) - int(u32(chosen.before) % 32); first < chosen.count;
          first += in_flight * INDEX_THREADS) {
         Unit *const outputs = static_cast<Unit *>(target) + chosen.before + first;
         Unit units[in_flight];
