@@ -1,4 +1,4 @@
-/* Compiles and launches a kernel of its own, then classifies images by their nearest neighbours.
+/* Launches a kernel of its own and two array operations, then classifies images by k-NN.
  *
  * usage: hotkiln_sample FOLDER, which holds Fashion-MNIST's four IDX files, uncompressed. */
 #include <hotkiln/hotkiln.h>
@@ -96,6 +96,22 @@ static double mean_pixel(hk_stream *stream, const table *images) {
     return (double)total / (double)count;
 }
 
+/* In Python: (pixels > 0).mean() */
+static double share_of_ink(hk_stream *stream, const table *images) {
+    hk_array *pixels = upload(stream, images);
+    hk_array *inked = NULL;
+    hk_array *mean = NULL;
+    double share = 0;
+    const hk_operand operands[] = {hk_operand_array(pixels), hk_operand_int(0)};
+    check(hk_pointwise(stream, hk_operator_named("greater"), operands, 2, NULL, &inked));
+    check(hk_reduce(stream, HK_REDUCE_MEAN, inked, NULL, 0, false, HK_FLOAT64, NULL, &mean));
+    check(hk_array_to_host(stream, mean, sizeof share, &share));
+    hk_array_release(mean);
+    hk_array_release(inked);
+    hk_array_release(pixels);
+    return share;
+}
+
 /* Fills `neighbours` with K rows of `train` for each row of `test`. */
 static void find_neighbours(hk_stream *stream, const table *train, const table *test,
                             int64_t *neighbours) {
@@ -162,6 +178,8 @@ int main(int argc, char **argv) {
     double mean = mean_pixel(stream, &train);
     printf("sum_pixels: the mean pixel is %.3f (%.1f ms, compile included)\n", mean,
            milliseconds() - start);
+    printf("array operations: %.1f%% of the pixels are not 0\n",
+           100 * share_of_ink(stream, &train));
     classify(stream, &train, &labels, &test, &answers);
 
     hk_stream_release(stream);

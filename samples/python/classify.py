@@ -1,4 +1,4 @@
-"""Launches a kernel of its own, then classifies images by k-NN and by k-means.
+"""Launches a kernel of its own, then classifies images by array operations, k-NN and k-means.
 
 classify.py [FOLDER], where FOLDER holds Fashion-MNIST. Without it, scikit-learn's digits are used.
 """
@@ -49,6 +49,15 @@ def measure_brightness(rows: images.Bytes) -> None:
     print(f"mean brightness: {result.mean():.2f}, as NumPy finds")
 
 
+def nearest_mean(train: images.Bytes, labels: images.Bytes, test: images.Bytes) -> NDArray[np.intp]:
+    """Gives each test image the class whose mean image is nearest, computing on the device."""
+    x, queries = hk.asarray(train, "float32"), hk.asarray(test, "float32")
+    members = hk.asarray(labels) == hk.arange(int(labels.max()) + 1)[:, None]
+    means = members @ x / members.sum(axis=1, keepdims=True, dtype="float32")
+    scores = queries @ means.T - (means * means).sum(axis=1) / 2
+    return np.asarray(scores.argmax(axis=1))
+
+
 def vote(labels: images.Bytes) -> NDArray[np.intp]:
     """The commonest label in each row. A tie goes to the lowest."""
     counts = (labels[:, :, None] == np.arange(int(labels.max()) + 1)).sum(axis=1)
@@ -73,6 +82,10 @@ def main(folder: str | None = None) -> None:
     print(f"data: {folder or 'digits'}, {len(train)} training and {len(test)} test images")
 
     measure_brightness(train)
+
+    with timed("class means by array operations, compiles included"):
+        accuracy = np.mean(nearest_mean(train, data.train_labels, test) == data.test_labels)
+    print(f"accuracy with class means: {accuracy:.4f}")
 
     with timed("k-NN, first call, which compiles or reads the cache"):
         hk.knn(train, test, NEIGHBOURS)

@@ -32,6 +32,9 @@ def test_the_digits_score_as_a_plain_search_does(tmp_path):
         correct += np.bincount(data.train_labels[nearest]).argmax() == label
     output = run("classify.py", tmp_path)
     assert f"accuracy with k=5: {correct / len(data.test):.4f}" in output
+    means = [data.train[data.train_labels == label].mean(axis=0) for label in range(10)]
+    nearest = ((data.test[:, None] - np.array(means)) ** 2).sum(axis=(2, 3)).argmin(axis=1)
+    assert f"accuracy with class means: {np.mean(nearest == data.test_labels):.4f}" in output
     assert float(output.partition("accuracy with 50 clusters: ")[2]) > 0.85  # chance is 0.1
 
 
