@@ -91,7 +91,7 @@ def spread(function):
     return lambda x, axis=None, *, correction: function(x, axis, ddof=correction)
 
 
-# What NumPy 1.26 lacks of the names in the table.
+# NumPy, with the table's other names. Some of them NumPy 2 has, but not NumPy 1.26.
 REFERENCE = SimpleNamespace(
     **vars(np)
     | {name: getattr(np, "arc" + name[1:]) for name in ("asin", "acos", "atan", "atan2")}
@@ -112,6 +112,8 @@ REFERENCE = SimpleNamespace(
         "mode_with_indices": mode_with_indices,
         "cumulative_sum": np.cumsum,
         "cumulative_prod": np.cumprod,
+        "sort_with_indices": lambda x, axis: ranked(x, np.argsort(x, axis), axis),
+        "sort_by_key": lambda x, y, axis: [ranked(z, np.argsort(x, axis), axis)[0] for z in (x, y)],
         "topk": lambda x, k, axis: ranked(x, np.argsort(-x, axis)[:, :k], axis),
         "add_at": np.add.at,
         "add_along_axis": lambda t, j, x, _: np.add.at(t, (np.arange(4)[:, None], j), x),
