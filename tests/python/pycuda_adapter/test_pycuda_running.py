@@ -188,3 +188,12 @@ def test_occupancy_names_its_limit():
     assert (record.limited_by, record.tb_per_mp) == ("regs", 2)
     assert tools.OccupancyRecord(data, 32, shared_mem=20_000).limited_by == "smem"
     assert data.align_dtype(33, 4) == 64
+
+
+def test_the_last_kernel_prints_before_the_exit(run_python):
+    code = """
+        from hotkiln.pycuda import autoinit, compiler
+        module = compiler.SourceModule('__global__ void greet() { printf("hello"); }')
+        module.get_function("greet")(block=(2, 1, 1))
+    """
+    assert run_python(code).stdout == "hellohello"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import operator
 import threading
 from typing import Any
@@ -11,7 +12,7 @@ import hotkiln as hk
 from .._ffi import fetch, integer, lib
 from . import _constants
 from ._constants import device_attribute
-from ._errors import LogicError, attempt, check
+from ._errors import KernelFault, LogicError, attempt, check, warn
 from ._unsupported import PEERS, refusing
 
 
@@ -151,6 +152,7 @@ class Context:
 
     @classmethod
     def _of(cls, device: hk.Device) -> Context:
+        _used_devices.add(device)
         context = cls.__new__(cls)
         context._device, context._references = device, 1
         context._cache_config = _constants.func_cache.PREFER_NONE
@@ -209,9 +211,7 @@ class Context:
             Context.pop()
         self._references -= 1
         if not self._references and Context.get_current() is None:
-            # As in PyCUDA, the work ends and unused memory goes back, but no failure is raised.
-            lib.hk_pool_trim(self._device._handle)
-            check(lib.HK_OK)
+            _clean_up(lib.hk_pool_trim(self._device._handle))
 
     @staticmethod
     def get_device() -> Device:
@@ -255,6 +255,22 @@ class Context:
 
 
 _primary_contexts: dict[hk.Device, Context] = {}
+_used_devices: set[hk.Device] = set()
+
+
+def _clean_up(status: int) -> None:
+    """As in PyCUDA, a kernel's fault that turns up only now is no exception."""
+    try:
+        check(status if status == lib.HK_ERROR_KERNEL_FAULT else lib.HK_OK)
+    except KernelFault as fault:
+        warn(str(fault))
+
+
+@atexit.register
+def _finish() -> None:
+    """Programs often end right after a launch, and expect what it prints."""
+    for device in list(_used_devices):
+        _clean_up(lib.hk_device_synchronize(device._handle))
 
 
 def initialize_profiler(config_file: str, output_file: str, output_mode: int) -> None:
