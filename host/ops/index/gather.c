@@ -69,8 +69,7 @@ hk_status hk_gather(hk_stream *stream, hk_selection *selection, hk_array **resul
                           selection->axes.ndim, selection->axes.shape, &gathered));
     bool is_empty = !hk_array_get_info(gathered)->size;
     /* One array of indices is checked on the way, which saves a pass over it. */
-    if (hk_selection_places(selection) && (is_empty || selection->pick_count > 1))
-        HK_TRY(hk_selection_locate(stream, selection));
+    if (is_empty || selection->pick_count > 1) HK_TRY(hk_selection_locate(stream, selection));
     if (!is_empty) {
         if (!selection->is_in_range) HK_TRY(hk_faults_create(stream, selection, &faults));
         HK_TRY(hk_selection_move(stream, selection, MOVE_GATHER, gathered, faults));

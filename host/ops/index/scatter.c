@@ -20,7 +20,7 @@ static hk_status prepare(hk_stream *stream, hk_selection *selection, const hk_ar
     HK_TRY(hk_selection_shape(selection, &shape));
     HK_TRY(hk_fit_values(stream, values, selection->x, &shape, &spread));
     bool is_ready = selection->is_in_range && selection->is_distinct && selection->pick_count == 1;
-    if (!is_ready && hk_selection_places(selection)) HK_TRY(hk_selection_locate(stream, selection));
+    if (!is_ready) HK_TRY(hk_selection_locate(stream, selection));
     if (hk_array_get_info(spread)->size) *fitted = hk_array_retain(spread);
 done:
     hk_array_release(spread);

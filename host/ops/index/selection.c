@@ -59,7 +59,8 @@ hk_status hk_faults_create(hk_stream *stream, const hk_selection *selection, hk_
     return hk_array_full(stream, HK_MEMORY_DEVICE, HK_UINT64, 1, &count, NULL, faults);
 }
 
-static hk_status name_bad_index(hk_stream *stream, const hk_pick *pick, uint64_t offset) {
+/* `offset` is that of one of the indices in their buffer. */
+static hk_status check_index_at(hk_stream *stream, const hk_pick *pick, uint64_t offset) {
     const hk_array_info *info = hk_array_get_info(pick->indices);
     size_t size = hk_dtype_size(info->dtype);
     uint64_t bits = 0;
@@ -67,6 +68,7 @@ static hk_status name_bad_index(hk_stream *stream, const hk_pick *pick, uint64_t
     if (status != HK_OK) return status;
     bool is_negative = hk_is_signed(info->dtype) && bits >> (8 * size - 1);
     if (is_negative) bits = -bits & UINT64_MAX >> (64 - 8 * size);
+    if (bits - is_negative < (uint64_t)pick->extent) return HK_OK;
     char text[24];
     (void)snprintf(text, sizeof text, "%s%" PRIu64, is_negative ? "-" : "", bits);
     return hk_fail_index(text, pick->axis, pick->extent);
@@ -76,7 +78,7 @@ hk_status hk_faults_read(hk_stream *stream, const hk_selection *selection, const
     uint64_t words[HK_MAX_DIMS];
     hk_status status = hk_array_to_host(stream, faults, sizeof words, words);
     for (int32_t i = 0; status == HK_OK && i < selection->pick_count; i++)
-        if (words[i]) status = name_bad_index(stream, &selection->picks[i], ~words[i]);
+        if (words[i]) status = check_index_at(stream, &selection->picks[i], ~words[i]);
     return status;
 }
 
@@ -133,7 +135,18 @@ static hk_status fold_pick(hk_stream *stream, const hk_selection *selection, int
                 hk_arg_memory(faults)));
 }
 
+/* As in NumPy, a 0-d array is checked like an integer, even if nothing is chosen. */
+static hk_status check_lone_indices(hk_stream *stream, const hk_selection *selection) {
+    hk_status status = HK_OK;
+    for (int32_t i = 0; status == HK_OK && i < selection->pick_count; i++) {
+        const hk_array_info *info = hk_array_get_info(selection->picks[i].indices);
+        if (!info->ndim) status = check_index_at(stream, &selection->picks[i], hk_offset_of(info));
+    }
+    return status;
+}
+
 hk_status hk_selection_locate(hk_stream *stream, hk_selection *selection) {
+    if (!hk_selection_places(selection)) return check_lone_indices(stream, selection);
     hk_status status = HK_OK;
     hk_array *keys = NULL;
     hk_array *faults = NULL;

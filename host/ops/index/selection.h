@@ -45,7 +45,7 @@ hk_status hk_faults_create(hk_stream *stream, const hk_selection *selection, hk_
 hk_status hk_faults_read(hk_stream *stream, const hk_selection *selection, const hk_array *faults);
 
 /* Checks the indices, and replaces the picks by one whose indices are keys: contiguous, never
- * negative, and equal only where they name one place. There must be some places. */
+ * negative, and equal only where they name one place. With no places, the picks stay. */
 hk_status hk_selection_locate(hk_stream *stream, hk_selection *selection);
 
 /* Moves between a selection of one pick and `other`, which has its shape. `mode` is a MOVE_

@@ -342,3 +342,14 @@ def test_records_are_indexed_and_rearranged_whole():
         x[0, 0, 0]
     with pytest.raises(TypeError, match="cannot convert"):
         x[0] = hk.zeros(12, "uint8")
+
+
+@pytest.mark.parametrize("nothing", [False, np.zeros(0, int)])
+def test_a_0d_index_is_checked_though_nothing_is_chosen(nothing):
+    x = hk.zeros((3, 2))
+    assert x[hk.asarray(-3), nothing].size == 0
+    for index in map(hk.asarray, (3, -4)):
+        with pytest.raises(IndexError, match="axis 0"):
+            x[index, nothing]
+        with pytest.raises(IndexError, match="axis 0"):
+            x[index, nothing] = 1
