@@ -16,7 +16,8 @@ enum {
  */
 static int64_t most_warps(int64_t outputs, int64_t chunks, int64_t element) {
     const int64_t owned = 2 * outputs * chunks * CHUNK_BYTES / 4, scores = outputs * element / 4;
-    return owned + scores <= 90 ? 16 : owned + scores <= 180 ? 8 : 0;
+    if (owned + scores <= (element == sizeof(float) ? 90 : 72)) return 16;
+    return owned + scores <= 180 ? 8 : 0;
 }
 
 static hk_logistic_plan lay_out(const hk_array_info *data, int64_t outputs, int64_t chunks,
