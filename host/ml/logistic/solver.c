@@ -70,7 +70,7 @@ done:
 
 static int64_t share_count(const hk_logistic_solver *solver) {
     return hk_min(LOGISTIC_MOST_SHARES,
-                  hk_ceil_div(solver->search.parameters, 2 * LOGISTIC_THREADS));
+                  hk_ceil_div(solver->search.parameters, 2L * LOGISTIC_THREADS));
 }
 
 hk_status hk_logistic_solver_create(hk_stream *stream, int64_t features,
