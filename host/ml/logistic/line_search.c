@@ -13,10 +13,11 @@ static const double BLUR = 1e-6;
 /* The objective is convex, so its change lies between the two slopes. Slopes keep their accuracy
  * long after differences of the loss have lost theirs, and a short line is almost a parabola. */
 hk_trial hk_trial_denoise(hk_trial trial, double objective) {
-    const bool is_possible = trial.change >= trial.first_slope && trial.change <= trial.last_slope;
-    const bool is_short = trial.last_slope - trial.first_slope <= BLUR * objective;
-    if (isfinite(trial.change) && (is_short || !is_possible))
-        trial.change = (trial.first_slope + trial.last_slope) / 2;
+    const double middle = (trial.first_slope + trial.last_slope) / 2;
+    const double bend = trial.last_slope - trial.first_slope;
+    /* A line that is far too long ends almost straight, so its change is near the last slope. */
+    const bool is_possible = fabs(trial.change - middle) <= 0.6 * bend;
+    if (isfinite(trial.change) && (bend <= BLUR * objective || !is_possible)) trial.change = middle;
     return trial;
 }
 

@@ -83,6 +83,16 @@ def test_a_tol_of_zero_ends_at_the_limit_of_rounding(dtype, reached):
     assert objective(data, labels, fit.coef, fit.intercept)[1] < reached
 
 
+@pytest.mark.parametrize("size", [1e12, 1e25])
+def test_huge_features_never_raise_the_objective(size):
+    data, labels = problem(200, 7, 3, "float64")
+    steps = []
+    hk.logistic_regression(
+        np.float32(data * size), labels, max_iter=5, warn=False, progress=steps.append
+    )
+    assert (np.diff([np.log(3), *(step.objective for step in steps)]) < 0).all() and len(steps) == 5
+
+
 def test_a_looser_tol_ends_sooner():
     data, labels = problem(400, 7, 3, signal=6)
     loose, tight = (hk.logistic_regression(data, labels, tol=tol) for tol in (0.1, 1e-5))
