@@ -182,6 +182,7 @@ static void ptx_keeps_the_users_name_for_the_file(void) {
 }
 
 static bool is_built_in(const char *include) {
+    if (hk_starts_with(include, "\"generated.cuh\"")) return true; /* written at run time */
     for (size_t i = 0; i < hk_kernel_sources_count; i++) {
         const char *name = hk_kernel_sources[i].name;
         if (*include == '"' && hk_starts_with(include + 1, name) &&
