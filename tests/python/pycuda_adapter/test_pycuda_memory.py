@@ -181,7 +181,7 @@ def test_a_stream_is_ordered_with_the_default_one():
 def test_a_pools_bins_waste_little(size):
     pool = tools.DeviceMemoryPool()
     largest = pool.alloc_size(pool.bin_number(size))
-    assert size <= largest <= size * 17 // 16
+    assert max(size, 1) <= largest <= max(size * 17 // 16, 1)
     assert pool.bin_number(largest) + 1 == pool.bin_number(largest + 1)
 
 

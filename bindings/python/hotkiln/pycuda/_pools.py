@@ -54,7 +54,7 @@ class _Pool:
     @staticmethod
     def bin_number(size: int) -> int:
         shift = max(bitlog2(size) - bitlog2(_STEPS), 0)
-        return shift * _STEPS + (size >> shift)
+        return shift * _STEPS + max(size >> shift, 1)
 
     @staticmethod
     def alloc_size(bin_number: int) -> int:
@@ -69,7 +69,7 @@ class _Pool:
             return _Lease(self, self._held[number].pop(), size)
         except LookupError:
             pass
-        block_size = max(self.alloc_size(number), 1)
+        block_size = self.alloc_size(number)
         try:
             return _Lease(self, allocate(block_size, self._kind), size)
         except MemoryError:
