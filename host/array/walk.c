@@ -54,7 +54,7 @@ uint8_t hk_rank_class(int32_t rank) {
 /* Granlund and Montgomery's constants for dividing by a multiplication and a shift. */
 static void write_divisor(uint64_t divisor, bool wide_index, int64_t words[3]) {
     int shift = divisor > 1 ? 64 - __builtin_clzll(divisor - 1) : 0;
-    uint128 excess = (UINT64_C(1) << shift) - divisor;
+    uint128 excess = ((uint128)1 << shift) - divisor;
     words[0] = (int64_t)divisor;
     words[1] = divisor ? (int64_t)((excess << (wide_index ? 64 : 32)) / divisor + 1) : 0;
     words[2] = shift;
