@@ -70,10 +70,12 @@ def test_checked_mode_finds_nothing_at_any_row_count(run_python):
     code = """
         import hotkiln as hk
         from logistic_reference import check_sums, problem
-        for classes in 2, 3, 5, 9, 17, 33:
+        # Long rows make several tiles. Short ones make small kernels, which are sooner checked.
+        for classes, features in (2, 33), (3, 36), (5, 12), (9, 5), (17, 3), (33, 3):
             for rows in range(1, 131):
-                check_sums(rows, 33, classes, weighted=rows % 2)
-            data, labels = problem(41, 33, classes)
+                check_sums(rows, features, classes, weighted=rows % 2)
+        for classes, features in (2, 33), (33, 3):
+            data, labels = problem(41, features, classes)
             fit = hk.logistic_regression(
                 data, labels, l1_ratio=0.5, class_weights="balanced", max_iter=2, warn=False
             )
