@@ -6,7 +6,8 @@
 
 enum { HK_SWEEP_THREADS = 256 };
 
-/* As Access in kernel_src/sweep/operands.cuh. */
+/* How a pack is read: in one aligned access, as one element for all lanes, lane by lane, or through
+ * shared memory. */
 typedef enum hk_sweep_access { HK_VECTOR, HK_REPEATED, HK_BY_LANE, HK_STAGED } hk_sweep_access;
 
 /* All that the kernel is specialised on. It has no padding, as its used part is a cache's key. */

@@ -63,7 +63,8 @@ static void write_node(const hk_bound_formula *bound, int32_t index, hk_text *te
     const struct hk_step *step = &bound->steps[index];
     const char *result = hk_device_type_name(step->typing.result);
     hk_text_appendf(text, "__device__ %s %s node%d(",
-                    is_called(node, &step->typing) ? "__noinline__" : "inline", result, index);
+                    is_called(node, &step->typing) ? "__noinline__" : "__forceinline__", result,
+                    index);
     for (int32_t i = 0; i < node->argument_count; i++) {
         hk_dtype dtype = step->scalars[i] == HK_NO_SCALAR ? bound->dtypes[node->arguments[i]]
                                                           : step->typing.operands[i];
