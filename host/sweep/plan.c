@@ -27,6 +27,11 @@ static bool is_walked_array(const struct hk_sweep_form *form) {
     return form->role < HK_SWEEP_INDEX;
 }
 
+static int64_t most_copies(const hk_sweep_variant *variant, hk_body_length length) {
+    if (length == HK_BODY_VERY_LONG || variant->count > MOST_OPERANDS_WITH_PACKS) return 1;
+    return length == HK_BODY_LONG ? MOST_UNROLLED_IF_LONG : MOST_UNROLLED;
+}
+
 static hk_status find_strides(const hk_sweep_operand *operand, const hk_shape *shape,
                               int64_t *strides) {
     if (operand->array) return hk_broadcast_strides(operand->array, shape, "an operand", strides);
@@ -79,7 +84,7 @@ static void move_axis(hk_walk *walk, int32_t from, int32_t to) {
 }
 
 /* Sets `tile_side` if inputs are transposed against the output, and both axes are long enough. */
-static void plan_tiles(hk_sweep_plan *plan) {
+static void plan_tiles(hk_body_length length, hk_sweep_plan *plan) {
     hk_sweep_variant *variant = &plan->variant;
     hk_walk *walk = &plan->walk;
     int32_t across = 0;
@@ -104,7 +109,7 @@ static void plan_tiles(hk_sweep_plan *plan) {
     bool is_large = staged <= STAGED_BYTES_IN_LARGE_TILE &&
                     hk_min(walk->axes[0].extent, walk->axes[1].extent) > SMALL_TILE;
     variant->tile_side = is_large ? LARGE_TILE : SMALL_TILE;
-    variant->packs = variant->count > MOST_OPERANDS_WITH_PACKS ? 1 : MOST_PACKS;
+    variant->packs = (uint8_t)hk_min(most_copies(variant, length), MOST_PACKS);
     plan->blocks = 1;
     for (int32_t axis = 0; axis < walk->rank; axis++)
         plan->blocks *= hk_ceil_div(walk->axes[axis].extent, axis < 2 ? variant->tile_side : 1);
@@ -144,15 +149,13 @@ static bool try_lanes(const hk_sweep *sweep, hk_sweep_plan *plan, int64_t lanes)
     return true;
 }
 
-static void plan_rows(const hk_sweep *sweep, bool is_long, hk_sweep_plan *plan) {
+static void plan_rows(const hk_sweep *sweep, hk_body_length length, hk_sweep_plan *plan) {
     hk_sweep_variant *variant = &plan->variant;
     int64_t widest = 0;
     for (int32_t i = 0; i < variant->count; i++)
         if (is_walked_array(&variant->operands[i]))
             widest = hk_max(widest, size_of(&variant->operands[i]));
-    int64_t unrolled = variant->count > MOST_OPERANDS_WITH_PACKS ? 1
-                       : is_long                                 ? MOST_UNROLLED_IF_LONG
-                                                                 : MOST_UNROLLED;
+    int64_t unrolled = most_copies(variant, length);
     if (!widest || !try_lanes(sweep, plan, hk_min(VECTOR_BYTES / widest, unrolled)))
         try_lanes(sweep, plan, 1);
 
@@ -171,7 +174,7 @@ static void plan_rows(const hk_sweep *sweep, bool is_long, hk_sweep_plan *plan) 
         hk_ceil_div(plan->size, (int64_t)HK_SWEEP_THREADS * variant->lanes * variant->packs);
 }
 
-hk_status hk_sweep_make_plan(const hk_sweep *sweep, bool is_long, hk_sweep_plan *plan) {
+hk_status hk_sweep_make_plan(const hk_sweep *sweep, hk_body_length length, hk_sweep_plan *plan) {
     plan->variant = (hk_sweep_variant){.lanes = 1, .count = (uint8_t)sweep->count};
     hk_status status = make_walk(sweep, plan);
     if (status != HK_OK) return status;
@@ -180,7 +183,7 @@ hk_status hk_sweep_make_plan(const hk_sweep *sweep, bool is_long, hk_sweep_plan 
         plan->size *= plan->walk.axes[axis].extent;
     plan->variant.max_rank = hk_rank_class(plan->walk.rank);
     plan->variant.wide_index = hk_needs_wide_index(plan->size);
-    plan_tiles(plan);
-    if (!plan->variant.tile_side) plan_rows(sweep, is_long, plan);
+    plan_tiles(length, plan);
+    if (!plan->variant.tile_side) plan_rows(sweep, length, plan);
     return HK_OK;
 }

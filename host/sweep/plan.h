@@ -40,7 +40,7 @@ static inline bool hk_is_written(hk_sweep_role role) {
 }
 
 /* The sweep is not empty. */
-hk_status hk_sweep_make_plan(const hk_sweep *sweep, bool is_long, hk_sweep_plan *plan);
+hk_status hk_sweep_make_plan(const hk_sweep *sweep, hk_body_length length, hk_sweep_plan *plan);
 
 /* Writes the "generated.cuh" of kernel_src/sweep/sweep.cu. The kernel is in namespace hotkiln. */
 void hk_sweep_write_source(const hk_sweep *sweep, const hk_sweep_plan *plan,

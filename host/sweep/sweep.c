@@ -64,7 +64,7 @@ static hk_status launch(hk_stream *stream, const hk_sweep *sweep, const hk_sweep
     hk_sweep_plan plan;
     hk_packed_walk walk;
     hk_arg args[FIXED_PARAMETERS + HK_MAX_WALKED];
-    HK_TRY(hk_sweep_make_plan(sweep, body->is_long, &plan));
+    HK_TRY(hk_sweep_make_plan(sweep, body->length, &plan));
     args[0] = hk_arg_int(plan.size);
     args[1] = hk_arg_walk(&plan.walk, plan.variant.max_rank, plan.variant.wide_index, &walk);
     args[2] = hk_arg_struct(plan.starts, (size_t)plan.walk.operand_count * sizeof(int64_t), NULL);

@@ -8,7 +8,7 @@
 #include "builtin/generated.h"
 #include "sweep/scalars.h"
 
-enum { HK_MAX_BODY_KEY = 224 };
+enum { HK_MAX_BODY_KEY = 240 };
 
 typedef enum hk_sweep_role {
     HK_SWEEP_INPUT,
@@ -24,6 +24,10 @@ typedef struct hk_sweep_operand {
     const hk_array_info *array;
 } hk_sweep_operand;
 
+/* The longer a body, the fewer copies of it are unrolled: it is slow to compile, and it keeps the
+ * device busy with less memory in flight. */
+typedef enum hk_body_length { HK_BODY_SHORT, HK_BODY_LONG, HK_BODY_VERY_LONG } hk_body_length;
+
 typedef struct hk_sweep_body {
     /* Its `write` defines `hk_apply(const hk_scalars &, operand...)`, which takes each output by
      * reference. Its `kernel` is any name, and its `file` is not read. */
@@ -34,7 +38,7 @@ typedef struct hk_sweep_body {
     const void *key;
     size_t key_size;
 
-    bool is_long; /* so fewer copies of it are unrolled */
+    hk_body_length length;
 } hk_sweep_body;
 
 typedef struct hk_sweep {

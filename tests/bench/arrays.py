@@ -34,7 +34,25 @@ SMALL_SIZE = 256
 SMALL_BATCH = 500  # fits in the driver's queue, so the host never waits for the device
 SMALL_ROUNDS = 41
 
+USUAL_USES = [f"{name}:float32" for name in ("multiply", "add", "tanh", "less", "exp", "pow")]
+USUAL_USES += [
+    "sin:float32",
+    "remainder:float32",
+    "lgamma:float32",
+    "exp:float64",
+    "multiply:complex64",
+]
+LONGEST_USES = [
+    "pow:float64",
+    "remainder:float64",
+    "lgamma:float64",
+    "exp:complex64",
+    "asin:complex128",
+]
+
 FIRST_USES = """
+import math
+import sys
 import time
 import numpy as np
 import hotkiln as hk
@@ -45,16 +63,20 @@ def compiles():
     lib.hk_cache_get_stats(stats)
     return stats.compiles
 
-host = np.linspace(0.5, 2, 1 << 16, dtype="float32")
-x = hk.asarray(host)
-hk.synchronize()
-for name, operands in ("multiply", 2), ("add", 2), ("tanh", 1), ("less", 2), ("exp", 1), ("pow", 2):
+REFERENCES = {"pow": np.power, "asin": np.arcsin, "lgamma": np.vectorize(math.lgamma)}
+for use in sys.argv[1:]:
+    name, dtype = use.split(":")
+    reference = REFERENCES.get(name) or getattr(np, name)
+    operands = getattr(reference, "nin", 1)
+    host = np.linspace(0.25, 0.75, 1 << 16).astype(dtype)
+    x = hk.asarray(host)
+    hk.synchronize()
     before, start = compiles(), time.perf_counter()
     result = getattr(hk, name)(*[x] * operands)
     hk.synchronize()
     seconds = time.perf_counter() - start
-    expected = getattr(np, name.replace("pow", "power"))(*[host] * operands)
-    print(name, 1e3 * seconds, compiles() - before, np.allclose(result.numpy(), expected))
+    is_right = np.allclose(result.numpy(), reference(*[host] * operands))
+    print(use, 1e3 * seconds, compiles() - before, is_right)
 """
 
 
@@ -165,16 +187,22 @@ def first_uses() -> list[Row]:
     with tempfile.TemporaryDirectory() as cache:
         caches = {name: f"{cache}/{name}" for name in ("HOTKILN_CACHE_DIR", "CUDA_CACHE_PATH")}
         environment = {**os.environ, **caches, "HOTKILN_DEVICE": hk.Device().id}
-        output = subprocess.check_output([sys.executable, "-c", FIRST_USES], env=environment)
+        command = [sys.executable, "-c", FIRST_USES, *USUAL_USES, *LONGEST_USES]
+        output = subprocess.check_output(command, env=environment)
     uses = [line.split() for line in output.decode().splitlines()]
     for name, _, _, right in uses:
         require(right == "True", f"the first {name} is wrong")
     (_, very_first, _, _), *later = uses
     times = {name: float(ms) for name, ms, _, _ in later}
-    each = ", ".join(f"{name} {ms:.0f}" for name, ms in times.items())
+
+    def slowest(label: str, names: list[str]) -> Row:
+        each = ", ".join(f"{name} {times[name]:.0f}" for name in names)
+        return Row(label, "ms", max(times[name] for name in names), limit=100, note=each)
+
     return [
         Row("first operator of a process, empty cache", "ms", float(very_first), limit=100),
-        Row("slowest later operator, empty cache", "ms", max(times.values()), limit=100, note=each),
+        slowest("slowest later operator, empty cache", USUAL_USES[1:]),
+        slowest("slowest of the longest operators, empty cache", LONGEST_USES),
         Row("most for one first use", "compiles", max(int(use[2]) for use in uses), limit=1),
     ]
 

@@ -43,6 +43,20 @@ static hk_status type_conversion(const hk_node *node, const hk_operand *operands
                    hk_dtype_name(source), hk_dtype_name(target));
 }
 
+static void choose_shortcut(hk_bound_formula *bound, const hk_operand *exponent,
+                            struct hk_step *step) {
+    int place = step->scalars[1];
+    if (place == HK_NO_SCALAR) return;
+    double value = exponent->kind == HK_OPERAND_INT    ? (double)exponent->integer
+                   : exponent->kind == HK_OPERAND_REAL ? exponent->real
+                                                       : 0;
+    step->shortcut = value == 2     ? HK_SQUARE
+                     : value == 0.5 ? HK_ROOT
+                     : value == -1  ? HK_INVERSE
+                                    : HK_NO_SHORTCUT;
+    bound->shortcuts.bits[place / 4] |= (uint8_t)(step->shortcut << place % 4 * 2);
+}
+
 static hk_status bind_node(hk_bound_formula *bound, const hk_node *node, struct hk_step *step) {
     hk_status status = HK_OK;
     hk_operand operands[HK_MAX_ARITY] = {0};
@@ -60,6 +74,9 @@ static hk_status bind_node(hk_bound_formula *bound, const hk_node *node, struct 
         HK_TRY(hk_scalars_add(scalars, &operands[i], step->typing.operands[i]));
     }
     step->checks_exponent = false;
+    step->shortcut = HK_NO_SHORTCUT;
+    if (node->op && (node->op->flags & HK_TAKES_EXPONENT) && hk_is_float(step->typing.common))
+        choose_shortcut(bound, &operands[1], step);
     if (node->op && (node->op->flags & HK_TAKES_EXPONENT) && hk_is_signed(step->typing.common)) {
         if (hk_compare_with_range(&operands[1], HK_UINT64)) return refuse_negative_exponent();
         step->checks_exponent = step->scalars[1] == HK_NO_SCALAR && hk_is_signed(operands[1].dtype);
@@ -93,6 +110,7 @@ hk_status hk_formula_bind(const hk_formula *formula, const hk_stream *stream,
     bound->outputs = outputs;
     bound->output_count = output_count;
     bound->array_count = 0;
+    bound->shortcuts = (hk_shortcuts){0};
     bound->checks_exponent = false;
     hk_sweep_init(&bound->sweep);
     mark_live(bound);
@@ -132,7 +150,7 @@ hk_status hk_formula_run(hk_stream *stream, hk_bound_formula *bound, hk_sweep_bo
                                   .write = hk_formula_write,
                                   .context = bound,
                                   .rounds_products = true};
-    body->is_long = hk_formula_is_long(bound);
+    body->length = hk_formula_length(bound);
     HK_TRY(hk_sweep_run(stream, sweep, body));
     if (flag) HK_TRY(hk_array_to_host(stream, flag, sizeof(int32_t), &has_negative_exponent));
     if (has_negative_exponent) status = refuse_negative_exponent();

@@ -34,6 +34,14 @@ typedef struct hk_formula {
 
 enum { HK_MAX_VALUES = HK_MAX_FUSED_INPUTS + HK_MAX_FUSED_NODES, HK_NO_SCALAR = -1 };
 
+/* Floats to these scalar powers round once, as in NumPy, and need none of pow's code. */
+typedef enum hk_shortcut { HK_NO_SHORTCUT, HK_SQUARE, HK_ROOT, HK_INVERSE } hk_shortcut;
+
+/* Two bits for each scalar. They change the source, so they are a part of its key. */
+typedef struct hk_shortcuts {
+    uint8_t bits[HK_MAX_SCALARS / 4];
+} hk_shortcuts;
+
 /* A formula for one call's inputs, and the outputs that are wanted of it. Each use of a scalar is
  * converted on the host, so only arrays and what is computed from them are values of the kernel. */
 typedef struct hk_bound_formula {
@@ -49,7 +57,9 @@ typedef struct hk_bound_formula {
         hk_typing typing;
         int16_t scalars[HK_MAX_ARITY]; /* for each argument, its place in the sweep's */
         bool checks_exponent;
+        uint8_t shortcut;
     } steps[HK_MAX_FUSED_NODES];
+    hk_shortcuts shortcuts;
     hk_sweep sweep;
 } hk_bound_formula;
 
@@ -61,8 +71,7 @@ hk_status hk_formula_bind(const hk_formula *formula, const hk_stream *stream,
 /* Defines hk_apply, with a template parameter for each output's dtype. */
 void hk_formula_write(const void *bound, hk_text *text);
 
-/* Enough code that a kernel should have few copies of it. */
-bool hk_formula_is_long(const hk_bound_formula *bound);
+hk_body_length hk_formula_length(const hk_bound_formula *bound);
 
 /* `body` needs only its cache and key. `outs`, or any entry, may be NULL. After a failure the
  * caller still releases `results`, which start as NULL. */

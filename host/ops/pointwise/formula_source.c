@@ -12,7 +12,11 @@ static bool is_live_node(const hk_bound_formula *bound, int32_t node) {
     return bound->is_live[bound->formula->input_count + node];
 }
 
-static const char *expression_of(const hk_operator *op, hk_dtype common) {
+static const char *expression_of(const hk_operator *op, const struct hk_step *step) {
+    static const char *const shortcuts[] = {
+        [HK_SQUARE] = "a * a", [HK_ROOT] = "sqrt(a)", [HK_INVERSE] = "1 / a"};
+    if (step->shortcut) return shortcuts[step->shortcut];
+    hk_dtype common = step->typing.common;
     const char *special = hk_is_complex(common)               ? op->for_complex
                           : hk_is_float(common)               ? NULL
                           : common == HK_BOOL && op->for_bool ? op->for_bool
@@ -20,20 +24,32 @@ static const char *expression_of(const hk_operator *op, hk_dtype common) {
     return special ? special : op->expression;
 }
 
-/* Whether the kernel calls one copy of the node's function, which keeps compiling quick. */
-static bool is_called(const hk_node *node, const hk_typing *typing) {
-    if (!node->op) return false;
-    bool is_for_floats_only = node->op->kinds[0] == 'f' || (node->op->flags & HK_TAKES_EXPONENT);
-    bool is_unary_double = typing->common == HK_FLOAT64 && node->argument_count == 1;
-    return (node->op->flags & HK_IS_LONG) ||
-           (is_for_floats_only && (hk_is_complex(typing->common) || is_unary_double));
+static hk_body_length length_of(const hk_node *node, const struct hk_step *step) {
+    if (!node->op || step->shortcut) return HK_BODY_SHORT;
+    hk_dtype common = step->typing.common;
+    bool is_long = node->op->flags & HK_IS_LONG;
+    bool is_function = node->op->kinds[0] == 'f' && node->argument_count == 1;
+    if (hk_is_complex(common)) return is_long || is_function ? HK_BODY_VERY_LONG : HK_BODY_SHORT;
+    if (common == HK_FLOAT64)
+        return is_long ? HK_BODY_VERY_LONG : is_function ? HK_BODY_LONG : HK_BODY_SHORT;
+    return is_long ? HK_BODY_LONG : HK_BODY_SHORT;
 }
 
-bool hk_formula_is_long(const hk_bound_formula *bound) {
-    for (int32_t i = 0; i < bound->formula->node_count; i++)
-        if (is_live_node(bound, i) && is_called(&bound->formula->nodes[i], &bound->steps[i].typing))
-            return true;
-    return bound->formula->node_count > MOST_NODES_IN_SHORT_FORMULA;
+hk_body_length hk_formula_length(const hk_bound_formula *bound) {
+    int32_t count = bound->formula->node_count;
+    hk_body_length longest = count > MOST_NODES_IN_SHORT_FORMULA ? HK_BODY_LONG : HK_BODY_SHORT;
+    for (int32_t i = 0; i < count; i++)
+        if (is_live_node(bound, i))
+            longest = (hk_body_length)hk_max(
+                longest, length_of(&bound->formula->nodes[i], &bound->steps[i]));
+    return longest;
+}
+
+/* Whether the kernel calls one copy of the node's function. A lone very long one has just one. */
+static bool is_called(const hk_bound_formula *bound, int32_t index) {
+    hk_body_length length = length_of(&bound->formula->nodes[index], &bound->steps[index]);
+    return length == HK_BODY_LONG ||
+           (length == HK_BODY_VERY_LONG && bound->formula->node_count > 1);
 }
 
 static void write_includes(const hk_bound_formula *bound, hk_text *text) {
@@ -63,8 +79,7 @@ static void write_node(const hk_bound_formula *bound, int32_t index, hk_text *te
     const struct hk_step *step = &bound->steps[index];
     const char *result = hk_device_type_name(step->typing.result);
     hk_text_appendf(text, "__device__ %s %s node%d(",
-                    is_called(node, &step->typing) ? "__noinline__" : "__forceinline__", result,
-                    index);
+                    is_called(bound, index) ? "__noinline__" : "__forceinline__", result, index);
     for (int32_t i = 0; i < node->argument_count; i++) {
         hk_dtype dtype = step->scalars[i] == HK_NO_SCALAR ? bound->dtypes[node->arguments[i]]
                                                           : step->typing.operands[i];
@@ -73,7 +88,7 @@ static void write_node(const hk_bound_formula *bound, int32_t index, hk_text *te
     hk_text_append(text, ") {\n");
     if (node->op) write_operator(node->op, &step->typing, text);
     hk_text_appendf(text, "    return convert<%s>(%s);\n}\n", result,
-                    node->op ? expression_of(node->op, step->typing.common) : "x0");
+                    node->op ? expression_of(node->op, step) : "x0");
 }
 
 static void write_call(const hk_bound_formula *bound, int32_t index, hk_text *text) {

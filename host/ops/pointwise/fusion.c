@@ -123,12 +123,13 @@ typedef struct fusion_key {
     uint16_t output_count;
     uint16_t outputs[HK_MAX_OPERANDS];
     uint8_t input_dtypes[HK_MAX_FUSED_INPUTS];
+    hk_shortcuts shortcuts;
 } fusion_key;
 
 _Static_assert(sizeof(fusion_key) <= HK_MAX_BODY_KEY, "the key must fit in a sweep's");
 
 static fusion_key key_of(const hk_bound_formula *bound) {
-    fusion_key key = {.output_count = (uint16_t)bound->output_count};
+    fusion_key key = {.output_count = (uint16_t)bound->output_count, .shortcuts = bound->shortcuts};
     for (int32_t i = 0; i < bound->output_count; i++) key.outputs[i] = (uint16_t)bound->outputs[i];
     memcpy(key.input_dtypes, bound->dtypes, (size_t)bound->formula->input_count);
     return key;
@@ -241,7 +242,8 @@ static hk_status reduce_in_one_pass(hk_stream *stream, hk_fusion *fusion,
     struct {
         uint16_t output;
         uint8_t dtypes[HK_MAX_FUSED_INPUTS];
-    } key = {.output = (uint16_t)bound->outputs[0]};
+        hk_shortcuts shortcuts;
+    } key = {.output = (uint16_t)bound->outputs[0], .shortcuts = bound->shortcuts};
     _Static_assert(HK_MAX_SCALARS <= HK_MAX_FUSED_INPUTS, "each scalar needs a byte");
     /* An input is a byte's low half, and a scalar its high half. */
     for (hk_value value = 0; value < fusion->formula.input_count; value++)

@@ -21,8 +21,9 @@ hk_status hk_pointwise(hk_stream *stream, const hk_operator *op, const hk_operan
 
     struct {
         const hk_operator *op;
-        uint8_t array_dtypes[sizeof(void *)];
-    } key = {op, {0}};
+        uint8_t shortcut;
+        uint8_t array_dtypes[sizeof(void *) - 1];
+    } key = {op, bound.steps[0].shortcut, {0}};
     for (int32_t i = 0; i < count; i++) key.array_dtypes[i] = bound.dtypes[i];
     hk_sweep_body body = {.cache = &kernels, .key = &key, .key_size = sizeof key};
     HK_TRY(hk_formula_run(stream, &bound, &body, &out, &written));

@@ -26,19 +26,9 @@ template <class T> __device__ T floor_divide_of_floats(T a, T b) {
     return below + T(quotient - below > T(0.5));
 }
 
-// The usual exponents round once, as in NumPy.
-template <class T> __device__ __noinline__ T general_power(T a, T b) {
-    return b == T(0.5) && a > 0 ? sqrt(a) : b == -1 ? 1 / a : b == 1 ? a : pow(a, b);
-}
-
-template <class T> __device__ T power_of_floats(T a, T b) {
-    return b == 2 ? a * a : general_power(a, b);
-}
-
 // clang-format off
 HK_FOR_FLOATS(floor_remainder)
 HK_FOR_FLOATS(floor_divide)
-HK_FOR_FLOATS(power)
 
 template <class T> __device__ bool is_finite(T a) { return isfinite(a); }
 template <class P> __device__ bool is_finite(complex<P> a) { return isfinite(a.real) && isfinite(a.imag); }

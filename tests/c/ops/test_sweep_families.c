@@ -36,7 +36,7 @@ static hk_sweep_variant variant_for(hk_dtype dtype, int64_t rows, int64_t column
     each.sweep.shape = hk_shape_of(&output);
     hk_sweep_add(&each.sweep, HK_SWEEP_OUTPUT, &output);
     hk_sweep_add(&each.sweep, HK_SWEEP_INPUT, &input);
-    CHECK_OK(hk_sweep_make_plan(&each.sweep, false, &each.plan));
+    CHECK_OK(hk_sweep_make_plan(&each.sweep, HK_BODY_SHORT, &each.plan));
 
     const hk_generator generator = {
         .file = "sweep/sweep.cu", .write = write_source, .context = &each};

@@ -176,6 +176,7 @@ def test_usual_float_powers_round_once():
     host = abs(values(500))
     for exponent, expected in (2, host * host), (0.5, np.sqrt(host)), (-1, 1 / host), (1, host):
         assert_same(to_device(host) ** exponent, expected)
+        assert_same(hk.fuse(operator.pow)(host, exponent), expected)
 
 
 @pytest.mark.parametrize(
