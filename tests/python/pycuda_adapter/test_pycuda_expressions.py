@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hotkiln.pycuda import driver, elementwise, gpuarray, tools
+from hotkiln.pycuda import driver, elementwise, gpuarray, reduction, tools
 from hotkiln.pycuda.elementwise import ElementwiseKernel
 from hotkiln.pycuda.gpuarray import to_gpu
 from hotkiln.pycuda.reduction import ReductionKernel
@@ -61,6 +61,11 @@ def test_reduction_of_complex_arrays_named_a_and_b():
     host = VALUES + 1j * VALUES[::-1]
     assert inner(to_gpu(host), to_gpu(host + 1)).get() == np.vdot(host, host + 1)
     assert inner._engine is not None
+
+
+def test_ready_made_reduction_of_a_subset():
+    largest = reduction.get_subset_minmax_kernel("max", np.int32, np.int64)
+    assert largest(to_gpu(np.int64([7, 2])), to_gpu(~VALUES)).get() == max(~VALUES[[7, 2]])
 
 
 def test_reduction_whose_macro_clashes_with_the_engine():

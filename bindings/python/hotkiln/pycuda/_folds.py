@@ -23,6 +23,8 @@ _CARRIERS = {
     16: ("complex128", "hk::complex<double>"),
 }
 
+_MAX_OPERANDS = 32
+
 _BIT_CAST = """
 template <class To, class From> __device__ To pycuda_bits(From from) {
     static_assert(sizeof(To) == sizeof(From), "the dtype and the C type differ in size");
@@ -37,10 +39,14 @@ def carrier_of(dtype: DType) -> DType:
     return np.dtype(_CARRIERS[dtype.itemsize][0])
 
 
-def suits_engines(dtypes: Iterable[DType], options: Iterable[str] | None) -> bool:
+def suits_engines(dtypes: Sequence[DType], options: Iterable[str] | None) -> bool:
     """The engines take no compiler options."""
     flags = DEFAULT_NVCC_FLAGS if options is None else options
-    return not flags and all(dtype.itemsize in _CARRIERS for dtype in dtypes)
+    return (
+        not flags
+        and len(dtypes) < _MAX_OPERANDS
+        and all(dtype.itemsize in _CARRIERS for dtype in dtypes)
+    )
 
 
 def carried_dtype(parameter: VectorArg | ScalarArg) -> DType:

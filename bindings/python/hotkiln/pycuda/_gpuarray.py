@@ -177,7 +177,7 @@ class GPUArray(Arithmetic):
             sizes[sizes.index(-1)] = self.size // -math.prod(sizes)
         if math.prod(sizes) != self.size or min(sizes, default=0) < 0:
             raise ValueError(f"cannot give {self.size} elements the shape {shape}")
-        strides = strides_in(order, sizes, self.dtype.itemsize)
+        strides = strides_in(order, tuple(sizes), self.dtype.itemsize)
         if (tuple(sizes), strides) == (self.shape, self.strides):
             return self
         return self._view(sizes, strides)

@@ -20,7 +20,7 @@ class ArrayFlags(NamedTuple):
 
 
 def shape_of(shape: Any) -> tuple[int, ...]:
-    is_sequence = isinstance(shape, Iterable) and getattr(shape, "ndim", 1) > 0
+    is_sequence = hasattr(shape, "__iter__") and getattr(shape, "ndim", 1) > 0
     return tuple(map(operator.index, shape if is_sequence else (shape,)))
 
 
@@ -32,7 +32,8 @@ def _packed(shape: Sequence[int], itemsize: int, inner_first: Iterable[int]) -> 
     return tuple(strides)
 
 
-def strides_in(order: str, shape: Sequence[int], itemsize: int) -> tuple[int, ...]:
+@functools.lru_cache(maxsize=1024)
+def strides_in(order: str, shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
     if order not in ("C", "F"):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     axes = range(len(shape))
@@ -41,7 +42,7 @@ def strides_in(order: str, shape: Sequence[int], itemsize: int) -> tuple[int, ..
 
 def strides_like(array: Any, itemsize: int) -> tuple[int, ...]:
     """Strides with no gaps, and the axes in the order that they have in `array`'s memory."""
-    shape, flags = array.shape, array.flags
+    shape, flags = tuple(array.shape), array.flags
     if flags.forc or 0 in array.strides:
         is_fortran = flags.f_contiguous and not flags.c_contiguous
         return strides_in("F" if is_fortran else "C", shape, itemsize)

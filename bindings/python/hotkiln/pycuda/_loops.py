@@ -18,7 +18,7 @@ from .compyte.dtypes import ScalarArg, VectorArg, parse_c_arg
 
 Declarations: TypeAlias = "str | Iterable[VectorArg | ScalarArg]"
 
-# Programs use these variables' names.
+# Programs use these variables' names. A text may end in a comment or a directive.
 _KERNEL = """\
 #include <pycuda-complex.hpp>
 {preamble}
@@ -26,11 +26,14 @@ extern "C" __global__ void {name}({parameters}) {{
     [[maybe_unused]] size_t tid = threadIdx.x, cta_start = size_t(blockIdx.x) * blockDim.x;
     size_t total_threads = size_t(gridDim.x) * blockDim.x;
     {index_type} i;
-    {loop_prep};
+    {loop_prep}
+    ;
     for ({loop}) {{
-        {operation};
+        {operation}
+        ;
     }}
-    {after_loop};
+    {after_loop}
+    ;
 }}
 """
 _WHOLE_LOOP = "i = cta_start + tid; i < n; i += total_threads"

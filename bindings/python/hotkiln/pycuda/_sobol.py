@@ -156,7 +156,7 @@ class _Sobol(Generator):
         word = "unsigned" if self._bits == 32 else "unsigned long long"
         arguments = f"{word} *vectors, {word} *scrambles, {word} *positions"
         scramble = "scrambles[i], " * self._is_scrambled
-        call = f"curand_init(vectors + i * {self._bits}, {scramble}positions[i], state)"
+        call = f"curand_init(({word} *)vectors + i * {self._bits}, {scramble}positions[i], state)"
         self._update_states(arguments, call, self._vectors, self._scrambles, self._positions)
 
     def _skip(self, function: str, counts: Any, stream: Any) -> None:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -61,9 +62,8 @@ class Storage:
         self.allocator = allocator or mem_alloc
         self.base = base
         if gpudata is None and self.size:
-            steps = zip(self.shape, self.strides, strict=True)
-            reach = self.itemsize + sum((size - 1) * stride for size, stride in steps)
-            gpudata = self.allocator(max(reach, self.nbytes))
+            last = sum(map(operator.mul, self.shape, self.strides)) - sum(self.strides)
+            gpudata = self.allocator(max(last + self.itemsize, self.nbytes))
         self.gpudata = gpudata
 
     @classmethod
@@ -134,8 +134,9 @@ def device_dtype(dtype: DType) -> DType:
     return dtype if dtype in CODES else np.dtype([("bytes", np.uint8, (dtype.itemsize,))])
 
 
+@functools.lru_cache(maxsize=256)  # the pool gives the same addresses again and again
 def view_at(
-    address: int, shape: Sequence[int], dtype: DType, queue: hk.Stream, strides: Any = None
+    address: int, shape: tuple[int, ...], dtype: DType, queue: hk.Stream, strides: Any = None
 ) -> hk.Array:
     """It belongs to `queue` and owns nothing, so it orders no streams that PyCUDA leaves apart."""
     dtype = device_dtype(dtype)
@@ -145,7 +146,7 @@ def view_at(
 
 
 def view_of(array: Storage, queue: hk.Stream) -> hk.Array:
-    return view_at(array.ptr, array.shape, array.dtype, queue, array.strides)
+    return view_at(array.ptr, tuple(array.shape), array.dtype, queue, tuple(array.strides))
 
 
 def flat_view(array: Storage, queue: hk.Stream) -> hk.Array:
@@ -155,14 +156,19 @@ def flat_view(array: Storage, queue: hk.Stream) -> hk.Array:
     return hk.ravel(view_of(array, queue))
 
 
-@contextmanager
-def running_on(stream: object) -> Iterator[hk.Stream]:
+class running_on:
     """Sends hotkiln's operations to that stream, and gives their failures PyCUDA's classes."""
-    try:
-        with stream_of(stream) as queue:
-            yield queue
-    except hk.Error as error:
-        raise translate(error) from None
+
+    def __init__(self, stream: object) -> None:
+        self._queue = stream_of(stream)
+
+    def __enter__(self) -> hk.Stream:
+        return self._queue.__enter__()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._queue.__exit__()
+        if isinstance(error, hk.Error):
+            raise translate(error) from None
 
 
 def warn_of_mixed_orders(first: Any, *others: Any) -> None:

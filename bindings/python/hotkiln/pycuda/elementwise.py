@@ -66,7 +66,7 @@ def get_axpbyz_kernel(
 
 
 def get_axpbz_kernel(dtype_x: Any, dtype_z: Any) -> Function:
-    return _kernel("{1} a, {0} *x, {1} b, {1} *z", "z[i] = a * x[i] + b", dtype_x, dtype_z)
+    return _kernel("{1} a, {0} *x, {1} b, {1} *z", "z[i] = a * ({1})x[i] + b", dtype_x, dtype_z)
 
 
 def get_binary_op_kernel(

@@ -53,7 +53,7 @@ def _like(make: Callable[..., GPUArray], model: Any, dtype: Any, order: str) -> 
         strides = strides_like(model, dtype.itemsize)
     else:
         order = order_of(model) if order == "A" else order
-        strides = strides_in(order, model.shape, dtype.itemsize)
+        strides = strides_in(order, tuple(model.shape), dtype.itemsize)
     return make(model.shape, dtype, getattr(model, "allocator", None), strides=strides)
 
 
@@ -80,12 +80,15 @@ def arange(*args: Any, stream: Any = None, allocator: Any = None, **kwargs: Any)
         return np.array((0, start, step) if stop is None else (start, stop, step)), dtype
 
     bounds, dtype = bind(*args, **kwargs)
-    start, stop, step = bounds = bounds.astype(bounds.dtype if dtype is None else dtype)
+    typed = bounds.astype(bounds.dtype if dtype is None else dtype)
+    start, stop, step = typed
     if not step:
-        raise ValueError(f"the step is 0 as {bounds.dtype}")
-    span = stop.item() - start.item() if bounds.dtype.kind in "iu" else stop - start
-    size = math.ceil((span / step.item()).real)
-    result = GPUArray._result(size if size > 0 else 0, bounds.dtype, allocator)
+        raise ValueError(f"the step is 0 as {typed.dtype}")
+    if typed.dtype.kind in "iu":  # the stop may lie beyond the dtype
+        size = len(range(*map(int, bounds)))
+    else:
+        size = builtins.max(math.ceil(((stop - start) / step).real), 0)
+    result = GPUArray._result(size, typed.dtype, allocator)
     steps = formula("T start, T step", "T z", "start + hk::convert<T>(i) * step")
     return compute(steps, result, start, step, stream=stream)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,13 +11,12 @@ import numpy as np
 
 import hotkiln as hk
 
-from . import gpuarray
 from ._folds import Texts, carried, carried_dtype, carrier_of, suits_engines
 from ._gpuarray import GPUArray
 from ._layout import splay
 from ._loops import Declarations, ElementwiseKernel, leading_array, parse
 from ._storage import running_on, view_at
-from .compyte.dtypes import ScalarArg, VectorArg
+from .compyte.dtypes import ScalarArg, VectorArg, dtype_to_ctype
 
 _RUN = 32  # terms for each thread in a pass
 
@@ -52,7 +52,7 @@ class ReductionKernel:
         self._engine: hk.Reduction | None = None
         if not keep and suits_engines([dtype, *map(carried_dtype, self._declared)], options):
             self._engine = hk.Reduction(
-                texts.engine_inputs,
+                f"complex128 pycuda_unread, {texts.engine_inputs}",
                 carrier_of(dtype).name,
                 texts.engine_call("map", "i", "n"),
                 texts.engine_combine,
@@ -70,16 +70,20 @@ class ReductionKernel:
             out = GPUArray._result((), self.dtype_out, allocator)
         elif out.dtype != self.dtype_out or not out.size:
             raise ValueError(f"out must have an element of {self.dtype_out}")
-        if not self._reduce_by_engine(args, first.size, out, stream):
+        if not self._reduce_by_engine(args, first, out, stream):
             self._reduce_in_passes(args, first.size, out, stream)
         return out  # type: ignore[no-any-return]
 
-    def _reduce_by_engine(self, args: Sequence[Any], size: int, out: Any, stream: Any) -> bool:
+    def _reduce_by_engine(self, args: Sequence[Any], first: Any, out: Any, stream: Any) -> bool:
         if self._engine is not None:
             with running_on(stream) as queue:
                 target = view_at(out.ptr, (), carrier_of(self.dtype_out), queue)
+                # By this input the engine sizes each thread's run, so that a warp's loads coalesce.
+                address = int(first.gpudata or 0)
+                word = np.dtype(f"V{math.gcd(first.dtype.itemsize, address, 16)}")
+                unread = view_at(address, (first.size,), carrier_of(word), queue)
                 try:
-                    self._engine(*map(carried, self._declared, args), size=size, out=target)
+                    self._engine(unread, *map(carried, self._declared, args), out=target)
                 except hk.CompileError:  # the program's names may clash with the engine's
                     self._engine = None
         return self._engine is not None
@@ -117,27 +121,52 @@ class ReductionKernel:
             terms, size, maps = totals, width, False
 
 
-def get_sum_kernel(dtype_out: Any, dtype_in: Any) -> Any:
-    return functools.partial(gpuarray.sum, dtype=dtype_out)
+@functools.cache
+def _of_products(
+    dtype: Any, neutral: str, reduce_expr: str, subset: Any, *factors: Any
+) -> ReductionKernel:
+    """Reduces the product of arrays, which follow an array of indices if `subset` is a dtype."""
+    arrays = [VectorArg(dtype if each is None else each, f"x{k}") for k, each in enumerate(factors)]
+    index = "i" if subset is None else "subset[i]"
+    product = " * ".join(f"out_type({each.name}[{index}])" for each in arrays)
+    indices = [] if subset is None else [VectorArg(subset, "subset")]
+    return ReductionKernel(dtype, neutral, reduce_expr, product, indices + arrays)
 
 
-def get_subset_sum_kernel(dtype_out: Any, dtype_subset: Any, dtype_in: Any) -> Any:
-    return functools.partial(gpuarray.subset_sum, dtype=dtype_out)
+def get_subset_sum_kernel(dtype_out: Any, dtype_subset: Any, dtype_in: Any) -> ReductionKernel:
+    dtype_out = dtype_in if dtype_out is None else dtype_out
+    return _of_products(dtype_out, "0", "a + b", dtype_subset, dtype_in)
 
 
-def get_dot_kernel(dtype_out: Any, dtype_a: Any = None, dtype_b: Any = None) -> Any:
-    return functools.partial(gpuarray.dot, dtype=dtype_out)
+def get_sum_kernel(dtype_out: Any, dtype_in: Any) -> ReductionKernel:
+    return get_subset_sum_kernel(dtype_out, None, dtype_in)
 
 
 def get_subset_dot_kernel(
     dtype_out: Any, dtype_subset: Any, dtype_a: Any = None, dtype_b: Any = None
-) -> Any:
-    return functools.partial(gpuarray.subset_dot, dtype=dtype_out)
+) -> ReductionKernel:
+    dtype_out = dtype_a if dtype_out is None else dtype_out
+    dtype_b = dtype_a if dtype_b is None else dtype_b
+    return _of_products(dtype_out, "0", "a + b", dtype_subset, dtype_a, dtype_b)
 
 
-def get_minmax_kernel(what: str, dtype: Any) -> Any:
-    return {"min": gpuarray.min, "max": gpuarray.max}[what]
+def get_dot_kernel(dtype_out: Any, dtype_a: Any = None, dtype_b: Any = None) -> ReductionKernel:
+    return get_subset_dot_kernel(dtype_out, None, dtype_a, dtype_b)
 
 
-def get_subset_minmax_kernel(what: str, dtype: Any, dtype_subset: Any) -> Any:
-    return {"min": gpuarray.subset_min, "max": gpuarray.subset_max}[what]
+def get_minmax_neutral(what: str, dtype: Any) -> str:
+    if what not in ("min", "max"):
+        raise ValueError(f"what must be 'min' or 'max', not {what!r}")
+    if np.dtype(dtype).kind == "f":
+        return "INFINITY" if what == "min" else "-INFINITY"
+    limits = np.iinfo(dtype)
+    return f"({dtype_to_ctype(dtype)})({(limits.max if what == 'min' else limits.min) % 2**64}ull)"
+
+
+def get_subset_minmax_kernel(what: str, dtype: Any, dtype_subset: Any) -> ReductionKernel:
+    neutral = get_minmax_neutral(what, dtype)
+    return _of_products(dtype, neutral, f"{what}(a, b)", dtype_subset, dtype)
+
+
+def get_minmax_kernel(what: str, dtype: Any) -> ReductionKernel:
+    return get_subset_minmax_kernel(what, dtype, None)
