@@ -6,25 +6,32 @@ from typing import Any, Literal, TypeAlias
 
 from ._array import Array
 from ._device import Device
+from ._dtypes import CODES, normalise
 from ._ffi import CData, ProcessLocal, create, ffi, integer, lib
 from ._interop import Borrowed
 from ._operands import metric_code, on_device, pair_of_results, stream_for
 
-Metric: TypeAlias = Literal["l2", "cosine", "dot"]
+Metric: TypeAlias = Literal["l2", "l1", "cosine", "dot"]
 
 
 def knn(
-    data: Any, queries: Any = None, k: int | None = None, *, metric: Metric = "l2"
+    data: Any,
+    queries: Any = None,
+    k: int | None = None,
+    *,
+    metric: Metric = "l2",
+    distance_dtype: Any = None,
 ) -> tuple[Any, Any]:
     """The distances and indices of the `k` rows of `data` nearest to each row of `queries`.
 
     The neighbours are those of a float64 search, ordered by distance, then index. With no
-    `queries`, they are each row's `k` nearest other rows. `metric` is "l2" (not squared), "cosine"
-    (1 - cos) or "dot" (largest first).
+    `queries`, they are each row's `k` nearest other rows. `metric` is "l2" (not squared), "l1"
+    (Manhattan), "cosine" (1 - cos) or "dot" (largest first). `distance_dtype` is float32 or
+    float64, and by default follows the input.
 
     The results are where the queries are: NumPy arrays for host data, else hotkiln arrays.
     """
-    count, options = _neighbour_count(k), _options(metric)
+    count, options = _neighbour_count(k), _options(metric, distance_dtype)
     with Borrowed() as borrowed:
         rows = borrowed.take(data)
         wanted = rows if queries is None or queries is data else borrowed.take(queries)
@@ -48,8 +55,8 @@ class Index(ProcessLocal):
     __slots__ = ("_data", "_from_host", "_handle", "_metric")
     _instead_of_pickling = "pickle the data, and make an Index from it on the other side"
 
-    def __init__(self, data: Any, *, metric: Metric = "l2") -> None:
-        options = _options(metric)
+    def __init__(self, data: Any, *, metric: Metric = "l2", distance_dtype: Any = None) -> None:
+        options = _options(metric, distance_dtype)
         with Borrowed() as borrowed:
             rows = borrowed.take(data)
             self._from_host = not isinstance(rows, Array)
@@ -93,8 +100,17 @@ def _neighbour_count(k: int | None) -> int:
     return integer(k, "k")
 
 
-def _options(metric: str) -> CData:
+def _options(metric: str, distance_dtype: Any) -> CData:
     options = ffi.new("hk_knn_options *")
     lib.hk_knn_options_init_sized(options, ffi.sizeof("hk_knn_options"))
     options.metric = metric_code(metric)
+    if distance_dtype is not None:
+        options.distance_dtype = _distance_code(distance_dtype)
     return options
+
+
+def _distance_code(given: Any) -> int:
+    dtype = normalise(given)
+    if dtype not in ("float32", "float64"):
+        raise TypeError(f"distance_dtype must be float32 or float64, not {dtype}")
+    return CODES[dtype]

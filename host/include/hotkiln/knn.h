@@ -9,15 +9,17 @@ typedef struct hk_index hk_index;
 typedef enum hk_metric {
     HK_METRIC_L2 = 0,     /* Euclidean distance, not squared */
     HK_METRIC_COSINE = 1, /* 1 - cos; a zero row is at distance 1 from everything */
-    HK_METRIC_DOT = 2     /* inner product, largest first */
+    HK_METRIC_DOT = 2,    /* inner product, largest first */
+    HK_METRIC_L1 = 3      /* Manhattan distance: the sum of the differences' magnitudes */
 } hk_metric;
 
-/* `name` is "l2", "cosine" or "dot". */
+/* `name` is "l2", "l1", "cosine" or "dot". */
 HK_API hk_status hk_metric_from_name(const char *name, hk_metric *metric);
 
 typedef struct hk_knn_options {
     size_t struct_size;
     hk_metric metric;
+    hk_dtype distance_dtype; /* HK_FLOAT32 or HK_FLOAT64; by default HK_VOID, to follow the input */
 } hk_knn_options;
 
 HK_API void hk_knn_options_init_sized(hk_knn_options *options, size_t size);
@@ -27,8 +29,8 @@ HK_API void hk_knn_options_init_sized(hk_knn_options *options, size_t size);
  * distance, then index. With NULL `queries`, each row's `k` nearest other rows. One query may be
  * given as a vector. `options` may be NULL.
  *
- * Both results are queries x k, or k for a vector. Indices are int64. Distances are float64 if
- * either input is float64 or has 32- or 64-bit integers, else float32. */
+ * Both results are queries x k, or k for a vector. Indices are int64. By default, distances are
+ * float64 if either input is float64 or has 32- or 64-bit integers, else float32. */
 HK_API hk_status hk_knn(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k,
                         const hk_knn_options *options, hk_array **distances, hk_array **indices);
 

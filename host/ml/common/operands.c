@@ -9,10 +9,10 @@
 enum { MOST_ROWS = INT32_MAX, MOST_FEATURES = 1 << 20 };
 
 _Static_assert((int)HK_METRIC_L2 == ML_L2 && (int)HK_METRIC_COSINE == ML_COSINE &&
-                   (int)HK_METRIC_DOT == ML_DOT,
+                   (int)HK_METRIC_DOT == ML_DOT && (int)HK_METRIC_L1 == ML_L1,
                "the kernels number the metrics as the API does");
 
-static const char *const metric_names[] = {"l2", "cosine", "dot"};
+static const char *const metric_names[] = {"l2", "cosine", "dot", "l1"};
 
 hk_status hk_metric_from_name(const char *name, hk_metric *metric) {
     hk_status status = HK_OK;
@@ -21,7 +21,7 @@ hk_status hk_metric_from_name(const char *name, hk_metric *metric) {
     size_t i = 0;
     while (i < HK_COUNT(metric_names) && strcmp(name, metric_names[i]) != 0) i++;
     HK_REQUIRE(i < HK_COUNT(metric_names), HK_ERROR_VALUE,
-               "there is no metric \"%.64s\": use \"l2\", \"cosine\" or \"dot\"", name);
+               "there is no metric \"%.64s\": use \"l2\", \"l1\", \"cosine\" or \"dot\"", name);
     *metric = (hk_metric)i;
 done:
     return status;

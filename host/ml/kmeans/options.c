@@ -45,8 +45,9 @@ hk_status hk_kmeans_options_read(const hk_kmeans_options *given, hk_kmeans_optio
     hk_kmeans_options_init(options);
     HK_TRY(hk_options_read(options, given, "hk_kmeans_options"));
     HK_TRY(hk_ml_check_metric(options->metric));
-    HK_REQUIRE(options->metric != HK_METRIC_DOT, HK_ERROR_VALUE,
-               "k-means has no metric \"dot\": use \"l2\" or \"cosine\"");
+    HK_REQUIRE(options->metric == HK_METRIC_L2 || options->metric == HK_METRIC_COSINE,
+               HK_ERROR_VALUE, "k-means has no metric \"%s\": use \"l2\" or \"cosine\"",
+               options->metric == HK_METRIC_DOT ? "dot" : "l1");
     HK_REQUIRE((size_t)options->init < HK_COUNT(init_names), HK_ERROR_VALUE,
                "%d is no hk_kmeans_init", (int)options->init);
     HK_REQUIRE(options->chain_length >= 1 && options->chain_length <= LONGEST_CHAIN, HK_ERROR_VALUE,

@@ -11,6 +11,7 @@ struct hk_index {
     hk_refcount references;
     hk_array *data; /* contiguous, and of a type that the kernels read */
     hk_metric metric;
+    hk_dtype distance_dtype; /* HK_VOID to follow the input */
 
     /* For the tensor cores; the buffers are NULL if they are not used. */
     ml_problem problem;

@@ -7,7 +7,7 @@
 #include "ml/knn/kernels.h"
 
 void hk_knn_options_init_sized(hk_knn_options *options, size_t size) {
-    const hk_knn_options defaults = {.metric = HK_METRIC_L2};
+    const hk_knn_options defaults = {.metric = HK_METRIC_L2, .distance_dtype = HK_VOID};
     hk_options_write(options, size, &defaults, sizeof defaults);
 }
 
@@ -42,6 +42,9 @@ static hk_status new_index(hk_stream *stream, hk_array *data, const hk_knn_optio
     hk_knn_options_init(&options);
     HK_TRY(hk_options_read(&options, given, "hk_knn_options"));
     HK_TRY(hk_ml_check_metric(options.metric));
+    HK_REQUIRE(options.distance_dtype == HK_VOID || options.distance_dtype == HK_FLOAT32 ||
+                   options.distance_dtype == HK_FLOAT64,
+               HK_ERROR_TYPE, "distance_dtype must be float32 or float64");
     HK_TRY(hk_ml_check_matrix(stream, hk_array_get_info(data), "data"));
     HK_REQUIRE(hk_array_get_info(data)->shape[0] > 0, HK_ERROR_VALUE,
                "data has no rows, so there are no neighbours");
@@ -50,6 +53,7 @@ static hk_status new_index(hk_stream *stream, hk_array *data, const hk_knn_optio
     HK_REQUIRE_MEMORY(index);
     hk_refcount_init(&index->references);
     index->metric = options.metric;
+    index->distance_dtype = options.distance_dtype;
     HK_TRY(hk_ml_convert(stream, data, &index->data));
     const hk_array_info *info = hk_array_get_info(index->data);
     index->problem = hk_knn_direct_problem(info, (int)index->metric, info->dtype);
@@ -62,8 +66,8 @@ done:
 
 static bool wants_packing(const hk_index *index, int64_t queries) {
     const hk_array_info *data = hk_array_get_info(index->data);
-    return hk_knn_wants_tensor_cores(hk_device_get_properties(data->device), data->shape[1],
-                                     queries);
+    return hk_knn_wants_tensor_cores(hk_device_get_properties(data->device), (int)index->metric,
+                                     data->shape[1], queries);
 }
 
 static hk_status search(const hk_index *index, hk_stream *stream, hk_array *given, int64_t k,
@@ -75,6 +79,7 @@ static hk_status search(const hk_index *index, hk_stream *stream, hk_array *give
     const hk_array_info *asked = queries ? hk_array_get_info(queries) : data;
     hk_dtype dtype =
         data->dtype == HK_FLOAT64 || asked->dtype == HK_FLOAT64 ? HK_FLOAT64 : HK_FLOAT32;
+    if (index->distance_dtype != HK_VOID) dtype = index->distance_dtype;
     const int64_t matrix[] = {hk_ml_row_count(asked), k};
     const int64_t *shape = asked->ndim == 2 ? matrix : &k;
     HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, dtype, asked->ndim, shape, distances));

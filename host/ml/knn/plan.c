@@ -10,9 +10,9 @@ enum {
     MOST_BATCH = 16384
 };
 
-bool hk_knn_wants_tensor_cores(const hk_device_properties *device, int64_t features,
+bool hk_knn_wants_tensor_cores(const hk_device_properties *device, int metric, int64_t features,
                                int64_t queries) {
-    return device->sm >= 75 && features > FEW_FEATURES && queries > FEW_QUERIES;
+    return device->sm >= 75 && metric != ML_L1 && features > FEW_FEATURES && queries > FEW_QUERIES;
 }
 
 ml_problem hk_knn_tensor_problem(const hk_array_info *data, int metric) {

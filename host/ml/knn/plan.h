@@ -22,8 +22,8 @@ typedef struct hk_direct_shape {
     uint8_t few_features; /* their number, or 0 if there are more */
 } hk_direct_shape;
 
-/* Whether a packed copy for the tensor cores repays its cost. */
-bool hk_knn_wants_tensor_cores(const hk_device_properties *device, int64_t features,
+/* Whether a packed copy for the tensor cores repays its cost. No product bounds l1 tightly. */
+bool hk_knn_wants_tensor_cores(const hk_device_properties *device, int metric, int64_t features,
                                int64_t queries);
 
 ml_problem hk_knn_tensor_problem(const hk_array_info *data, int metric);

@@ -1,6 +1,6 @@
-// The float64 keys that decide every result: the squared distance, 1 - cos, or minus the product.
-// The order of their sums depends on the number of features alone, so a pair has the same key
-// whichever filter found it, and whatever else is in the batch.
+// The float64 keys that decide every result: the squared distance, the Manhattan distance, 1 - cos,
+// or minus the product. The order of their sums depends on the number of features alone, so a pair
+// has the same key whichever filter found it, and whatever else is in the batch.
 #pragma once
 
 #include "ml/common/rows.cuh"
@@ -15,7 +15,9 @@ __device__ double exact_key(const Row<Data> &row, const Row<Query> &query, doubl
 #pragma unroll
         for (int i = 0; i < 4; i++) {
             const double difference = x.at[i] - q.at[i];
-            sum = Metric == ML_L2 ? fma(difference, difference, sum) : fma(x.at[i], q.at[i], sum);
+            sum = Metric == ML_L2   ? fma(difference, difference, sum)
+                  : Metric == ML_L1 ? sum + fabs(difference)
+                                    : fma(x.at[i], q.at[i], sum);
             if (Metric == ML_COSINE) square = fma(x.at[i], x.at[i], square);
         }
     };
@@ -34,7 +36,7 @@ __device__ double exact_key(const Row<Data> &row, const Row<Query> &query, doubl
 #pragma unroll 1
     for (; first < row.length; first += step) add(row.quad(first), query.quad(first));
     sum = group.sum(sum);
-    if (Metric == ML_L2) return sum;
+    if (sums_differences(Metric)) return sum;
     if (Metric == ML_DOT) return 0 - sum;
     square = group.sum(square);
     if (square < least_square) return 1;

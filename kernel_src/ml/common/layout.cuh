@@ -1,7 +1,7 @@
 /* The records that k-NN and k-means share. This file is both C and CUDA. */
 #pragma once
 
-enum { ML_L2, ML_COSINE, ML_DOT }; /* as hk_metric */
+enum { ML_L2, ML_COSINE, ML_DOT, ML_L1 }; /* as hk_metric */
 
 /* What excludes rows. */
 enum {

@@ -10,6 +10,11 @@ namespace hk {
 // digits of it to underflow.
 constexpr double least_square = 1e-290;
 
+// Whether the metric sums over differences of features, and not over their products.
+__device__ constexpr bool sums_differences(int metric) {
+    return metric == ML_L2 || metric == ML_L1;
+}
+
 // False for NaN, infinity, and values whose squared differences could overflow.
 __device__ inline bool is_usable(double value) { return fabs(value) <= 1e150; }
 __device__ inline bool is_usable(float value) { return fabsf(value) <= 0x1.fffffep127f; }

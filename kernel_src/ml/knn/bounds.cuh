@@ -55,12 +55,12 @@ __device__ inline double product_threshold(const ml_problem &problem, const ml_f
 template <class Real> constexpr Real least_direct_square = is_same<Real, float> ? 1e-30 : 1e-280;
 template <class Real> constexpr Real most_direct_square = is_same<Real, float> ? 1e30 : 1e307;
 
-// Scores are -|x - q|^2, x . q / |x|, or x . q plus its own allowance.
+// Scores are minus the key under l2 and l1, x . q / |x|, or x . q plus its own allowance.
 template <class Real>
 __device__ double direct_threshold(const ml_problem &problem, const knn_query &query, double key) {
     const double allowance = rounding_allowance<Real>(problem.features);
     const double underflow = problem.features * (is_same<Real, float> ? 0x1p-147 : 0x1p-1071);
-    if (problem.metric == ML_L2) return -(key * (1 + allowance) + underflow);
+    if (sums_differences(problem.metric)) return -(key * (1 + allowance) + underflow);
     if (problem.metric == ML_DOT) return -key - underflow * (1 + query.norm);
     return (1 - key - allowance) * query.norm - underflow / sqrt(double(least_direct_square<Real>));
 }

@@ -35,7 +35,9 @@ struct RowSums {
     __device__ void add_pair(int query, Real x, Real q, Real allowance) {
         Real &sum = sums[query];
         const Real difference = x - q;
-        sum = METRIC == ML_L2 ? fma(-difference, difference, sum) : fma(x, q, sum);
+        sum = METRIC == ML_L2   ? fma(-difference, difference, sum)
+              : METRIC == ML_L1 ? sum - fabs(difference)
+                                : fma(x, q, sum);
         // The extra terms outweigh all rounding, so the sum is never below the true product.
         if (METRIC == ML_DOT) sum = fma(fabs(x) * allowance, fabs(q), sum);
     }
@@ -55,7 +57,7 @@ struct RowSums {
         for (Real &sum : sums) {
             sum = group.sum(sum) * factor;
             // An overflowed distance is still a true bound. An overflowed product is not.
-            if (METRIC != ML_L2) sum = fma(sum, Real(0), sum);
+            if (!sums_differences(METRIC)) sum = fma(sum, Real(0), sum);
         }
     }
 };

@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(256)
     for_each_row(round.queries, group.size, [&](u32 slot, bool is_real) {
         const u32 index = query_row(round, picked, is_real ? slot : 0);
         const Row row(queries, index, problem.features);
-        const double square = problem.metric == ML_L2 ? 0 : squared_norm(row, group);
+        const double square = sums_differences(problem.metric) ? 0 : squared_norm(row, group);
         knn_query query = {};
         query.norm = sqrt(square);
 

@@ -269,6 +269,10 @@ static void steps_that_do_not_fit_together_are_refused(void) {
     hk_array *wrong = upload(narrow, HK_INT32, FEATURES + 1, 2), *ranges = NULL, *sums = NULL,
              *none = NULL;
     hk_kmeans_shard *shard = NULL;
+    hk_kmeans_options manhattan = exact_options();
+    manhattan.metric = HK_METRIC_L1;
+    CHECK_FAILS(hk_kmeans_shard_create(stream, data, &manhattan, &shard), HK_ERROR_VALUE,
+                "no metric \"l1\"");
     CHECK_OK(hk_kmeans_shard_create(stream, data, NULL, &shard));
     CHECK_OK(hk_kmeans_shard_ranges(shard, stream, &ranges));
     CHECK_FAILS(hk_kmeans_shard_sum(shard, stream, ranges, ROWS, &none), HK_ERROR_VALUE,

@@ -74,7 +74,10 @@ static void a_failure_leaves_no_results(void) {
 
     hk_knn_options options;
     hk_knn_options_init(&options);
-    options.metric = (hk_metric)3;
+    options.distance_dtype = HK_FLOAT16;
+    CHECK_FAILS(hk_knn(stream, data, NULL, 1, &options, &distances, &indices), HK_ERROR_TYPE,
+                "distance_dtype");
+    options.metric = (hk_metric)4;
     hk_index *index = NULL;
     CHECK_FAILS(hk_index_create(stream, data, &options, &index), HK_ERROR_VALUE, "no hk_metric");
     CHECK_FAILS(hk_index_create(stream, data, NULL, &index), HK_ERROR_VALUE, "row 7 of data");

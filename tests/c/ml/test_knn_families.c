@@ -14,6 +14,8 @@ int main(void) {
 
     const hk_variant direct = {{HK_FLOAT32, HK_FLOAT32, ML_FILTER_FLOAT, ML_COSINE, 1, 8, 4}};
     check_family_compiles(&hk_knn_direct_family, direct);
+    check_family_compiles(&hk_knn_direct_family,
+                          (hk_variant){{HK_UINT8, HK_FLOAT64, ML_FILTER_DOUBLE, ML_L1, 1, 4, 2}});
     /* NVRTC 13 has dropped these GPUs. */
     hk_target pascal;
     hk_target_init(&pascal);

@@ -4,7 +4,7 @@ import numpy as np
 
 import hotkiln as hk
 
-METRICS = ["l2", "cosine", "dot"]
+METRICS = ["l2", "l1", "cosine", "dot"]
 
 
 def normal(seed, *shape, dtype="float32"):
@@ -18,8 +18,8 @@ def normal(seed, *shape, dtype="float32"):
 def keys_and_bounds(data, query, metric):
     """Each row's key, smallest best, and how far docs/knn.md lets rounding move it."""
     unit = (data.shape[1] + 4) * 2.0**-52
-    if metric == "l2":
-        keys = ((data - query) ** 2).sum(axis=1)
+    if metric in ("l2", "l1"):
+        keys = (np.abs(data - query) ** (2 if metric == "l2" else 1)).sum(axis=1)
         return keys, unit * keys
     products = data * query
     if metric == "dot":

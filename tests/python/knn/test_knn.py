@@ -163,10 +163,20 @@ def test_bad_shapes_are_refused(data, queries, k, message):
         hk.knn(np.ones(data, "float32"), queries and np.ones(queries, "float32"), k)
 
 
+@pytest.mark.parametrize(("given", "wanted"), [("float32", "float64"), ("float64", "float32")])
+def test_distances_in_a_chosen_dtype(given, wanted):
+    data = normal(1, 300, 48, dtype=given)
+    distances, indices = hk.Index(data, distance_dtype=wanted).search(data[:70] + 1, 3)
+    assert distances.dtype == wanted
+    assert_exact((distances, indices), data, data[:70] + 1, 3)
+    with pytest.raises(TypeError, match="distance_dtype must be float32 or float64, not int32"):
+        hk.knn(data, k=1, distance_dtype="int32")
+
+
 def test_bad_types_and_metrics_are_refused():
     with pytest.raises(TypeError, match="real numbers, not complex64"):
         hk.knn(np.ones((3, 2), "complex64"), k=1)
-    with pytest.raises(ValueError, match='no metric "manhattan": use "l2"'):
+    with pytest.raises(ValueError, match='no metric "manhattan": use "l2", "l1"'):
         hk.knn(np.ones((3, 2)), k=1, metric="manhattan")
 
 

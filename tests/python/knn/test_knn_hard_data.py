@@ -137,6 +137,13 @@ def test_float32_whose_squares_overflow_or_vanish():
         check_every_filter(normal(1, ROWS + QUERIES, FEATURES) * np.float32(scale), "cosine")
 
 
+def test_manhattan_sums_that_float32_overflows_or_cannot_order():
+    values = normal(1, ROWS + QUERIES, FEATURES, dtype="float64")
+    check_every_filter((values * 1.5e37).astype("float32"), "l1")  # only near rows have finite sums
+    values[:ROWS, 0], values[ROWS:, 0] = 2.0**26, 0
+    check_every_filter(values.astype("float32"), "l1")
+
+
 @pytest.mark.parametrize("metric", ["l2", "dot"])
 def test_ties_that_only_the_accumulation_breaks(metric):
     """Nothing is rounded before the product: the mean is 0 and float16 holds every value."""
