@@ -33,6 +33,7 @@ def run(page, blocks):
         "knn.md",
         "kmeans.md",
         "logistic.md",
+        "estimators.md",
         "kmcuda.md",
     ],
 )
