@@ -45,7 +45,7 @@ hk_status hk_cross(hk_stream *stream, const hk_array *a, const hk_array *b, int3
                "bools have no cross product: convert them with astype");
     HK_TRY(as_vectors(stream, a, dtype, axis, &vectors[0]));
     HK_TRY(as_vectors(stream, b, dtype, axis, &vectors[1]));
-    hk_stack stacks[3] = {hk_stack_of_columns(vectors[0]), hk_stack_of_columns(vectors[1])};
+    hk_matrix_stack stacks[3] = {hk_stack_of_columns(vectors[0]), hk_stack_of_columns(vectors[1])};
     HK_TRY(hk_batch_shape(&stacks[0], &stacks[1], &batch));
 
     int64_t shape[HK_MAX_DIMS];

@@ -11,7 +11,7 @@
 
 enum { MOST_ROWS = 1 << 30 }; /* the kernels count rows in an int */
 
-hk_dtype hk_working_dtype(const hk_array *array) {
+hk_dtype hk_factoring_dtype(const hk_array *array) {
     const hk_dtype dtype = hk_array_get_info(array)->dtype;
     if (!hk_is_inexact(dtype)) return HK_FLOAT64;
     return hk_dtype_size(dtype) == 2 ? HK_FLOAT32 : dtype;
@@ -78,7 +78,7 @@ hk_status hk_lu_factor(hk_stream *stream, const hk_array *a, hk_array **lu, hk_a
     hk_array *swaps = NULL;
     HK_TRY(begin_two_results(lu, pivots));
     HK_TRY(require_matrices(stream, a, "the array"));
-    HK_TRY(hk_factor(stream, a, hk_working_dtype(a), NULL, &factors, &swaps));
+    HK_TRY(hk_factor(stream, a, hk_factoring_dtype(a), NULL, &factors, &swaps));
     *lu = hk_array_retain(factors);
     *pivots = hk_array_retain(swaps);
 done:
@@ -101,7 +101,7 @@ static hk_status find_determinants(hk_stream *stream, const hk_array *a, hk_arra
     hk_array *logarithms = NULL;
     HK_TRY(hk_require_square(stream, a, "the array"));
     const hk_array_info *info = hk_array_get_info(a);
-    const hk_dtype dtype = hk_working_dtype(a);
+    const hk_dtype dtype = hk_factoring_dtype(a);
     HK_TRY(hk_factor(stream, a, dtype, NULL, &lu, &pivots));
     HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, dtype, info->ndim - 2, info->shape, &values));
     if (logabsdet)

@@ -5,7 +5,7 @@
 #include "ops/linalg/stacks.h"
 
 /* The dtype that an array is factored or solved in. */
-hk_dtype hk_working_dtype(const hk_array *array);
+hk_dtype hk_factoring_dtype(const hk_array *array);
 
 /* The array holds numbers, and its last two axes are square matrices. */
 hk_status hk_require_square(const hk_stream *stream, const hk_array *array, const char *what);

@@ -9,20 +9,20 @@
 #include "ops/linalg/product.h"
 
 /* The stack of rows along the depth: a's rows, or b's columns. A vector is one such row. */
-static hk_stack factor_stack(const hk_array *factor, bool is_second) {
+static hk_matrix_stack factor_stack(const hk_array *factor, bool is_second) {
     bool is_vector = hk_array_get_info(factor)->ndim == 1;
-    hk_stack stack = is_vector ? hk_stack_of_columns(factor) : hk_stack_of_matrices(factor);
+    hk_matrix_stack stack = is_vector ? hk_stack_of_columns(factor) : hk_stack_of_matrices(factor);
     if (!is_vector && !is_second) return stack;
-    return (hk_stack){stack.info, stack.batch_ndim, stack.column_step, stack.row_step};
+    return (hk_matrix_stack){stack.info, stack.batch_ndim, stack.column_step, stack.row_step};
 }
 
 /* The result lacks the axis that a vector would give it. */
-static hk_stack result_stack(const hk_array *array, bool has_rows, bool has_columns) {
-    if (!array) return (hk_stack){0};
+static hk_matrix_stack result_stack(const hk_array *array, bool has_rows, bool has_columns) {
+    if (!array) return (hk_matrix_stack){0};
     const hk_array_info *info = hk_array_get_info(array);
     int32_t axis = info->ndim - has_rows - has_columns;
-    return (hk_stack){info, axis, has_rows ? info->strides[axis] : 0,
-                      has_columns ? info->strides[info->ndim - 1] : 0};
+    return (hk_matrix_stack){info, axis, has_rows ? info->strides[axis] : 0,
+                             has_columns ? info->strides[info->ndim - 1] : 0};
 }
 
 static hk_status find_shapes(const hk_array *first, const hk_array *second, hk_product *product,
@@ -40,7 +40,7 @@ static hk_status find_shapes(const hk_array *first, const hk_array *second, hk_p
                "cannot multiply the shapes %s and %s: the first's rows have %" PRId64
                " elements, and the second's columns %" PRId64,
                hk_shape_text_of(a).text, hk_shape_text_of(b).text, product->depth, depth_of_b);
-    const hk_stack stacks[] = {factor_stack(first, false), factor_stack(second, true)};
+    const hk_matrix_stack stacks[] = {factor_stack(first, false), factor_stack(second, true)};
     HK_TRY(hk_batch_shape(&stacks[0], &stacks[1], batch));
     *shape = *batch;
     if (a->ndim > 1) shape->extents[shape->ndim++] = product->rows;
@@ -95,9 +95,9 @@ static hk_status multiply(hk_stream *stream, hk_product *product, const hk_array
 
     bool has_rows = hk_array_get_info(a)->ndim > 1;
     bool has_columns = hk_array_get_info(b)->ndim > 1;
-    const hk_stack stacks[] = {factor_stack(first, false), factor_stack(second, true),
-                               result_stack(written, has_rows, has_columns),
-                               result_stack(spread, has_rows, has_columns)};
+    const hk_matrix_stack stacks[] = {factor_stack(first, false), factor_stack(second, true),
+                                      result_stack(written, has_rows, has_columns),
+                                      result_stack(spread, has_rows, has_columns)};
     if (hk_array_get_info(written)->size)
         HK_TRY(hk_over_batch(stream, &batch, stacks, HK_COUNT(stacks), run_batch, product));
     HK_TRY(hk_output_finish(stream, out, written, result));

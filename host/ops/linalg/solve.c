@@ -26,8 +26,8 @@ static hk_status create_report(hk_stream *stream, hk_buffer **report) {
     return status == HK_OK ? hk_buffer_fill(stream, *report, 0, 0xFF, sizeof(uint64_t)) : status;
 }
 
-static hk_stack sides_of(const linear_system *system, const hk_array *array) {
-    if (!array) return (hk_stack){0};
+static hk_matrix_stack sides_of(const linear_system *system, const hk_array *array) {
+    if (!array) return (hk_matrix_stack){0};
     return system->is_vector ? hk_stack_of_columns(array) : hk_stack_of_matrices(array);
 }
 
@@ -36,7 +36,7 @@ static hk_status describe_system(const hk_array *a, const hk_array *b, linear_sy
     hk_status status = HK_OK;
     const hk_array_info *left = hk_array_get_info(a);
     const hk_array_info *right = b ? hk_array_get_info(b) : left;
-    system->dtype = hk_promote_types(hk_working_dtype(a), hk_working_dtype(b ? b : a));
+    system->dtype = hk_promote_types(hk_factoring_dtype(a), hk_factoring_dtype(b ? b : a));
     system->rows = left->shape[left->ndim - 1];
     system->is_vector = right->ndim == 1;
     HK_REQUIRE(
@@ -45,7 +45,7 @@ static hk_status describe_system(const hk_array *a, const hk_array *b, linear_sy
         ", k), not %s: give a stack of vectors a last axis of 1",
         hk_shape_text_of(left).text, system->rows, system->rows, hk_shape_text_of(right).text);
     system->columns = system->is_vector ? 1 : right->shape[right->ndim - 1];
-    const hk_stack stacks[] = {hk_stack_of_matrices(a), sides_of(system, b ? b : a)};
+    const hk_matrix_stack stacks[] = {hk_stack_of_matrices(a), sides_of(system, b ? b : a)};
     HK_TRY(hk_batch_shape(&stacks[0], &stacks[1], &system->batch));
     system->shape = system->batch;
     system->shape.extents[system->shape.ndim++] = system->rows;
@@ -104,8 +104,8 @@ static hk_status solve_factored(hk_stream *stream, linear_system *system, const 
         HK_TRY(system->is_transposed ? copy_to_shape(stream, system, b, &sides)
                                      : hk_with_dtype(stream, b, system->dtype, &sides));
     system->pivot_dtype = hk_array_get_info(pivots)->dtype;
-    const hk_stack stacks[] = {hk_stack_of_matrices(lu), hk_stack_of_columns(pivots),
-                               sides_of(system, sides), sides_of(system, *x)};
+    const hk_matrix_stack stacks[] = {hk_stack_of_matrices(lu), hk_stack_of_columns(pivots),
+                                      sides_of(system, sides), sides_of(system, *x)};
     HK_TRY(hk_over_batch(stream, &system->batch, stacks, HK_COUNT(stacks), solve_batch, system));
 done:
     hk_array_release(sides);

@@ -3,15 +3,15 @@
 #include "array/view.h"
 #include "base/error.h"
 
-hk_stack hk_stack_of_matrices(const hk_array *array) {
+hk_matrix_stack hk_stack_of_matrices(const hk_array *array) {
     const hk_array_info *info = hk_array_get_info(array);
     int32_t axis = info->ndim - 2;
-    return (hk_stack){info, axis, info->strides[axis], info->strides[axis + 1]};
+    return (hk_matrix_stack){info, axis, info->strides[axis], info->strides[axis + 1]};
 }
 
-hk_stack hk_stack_of_columns(const hk_array *array) {
+hk_matrix_stack hk_stack_of_columns(const hk_array *array) {
     const hk_array_info *info = hk_array_get_info(array);
-    return (hk_stack){info, info->ndim - 1, info->strides[info->ndim - 1], 0};
+    return (hk_matrix_stack){info, info->ndim - 1, info->strides[info->ndim - 1], 0};
 }
 
 hk_matrix hk_matrix_from(hk_matrix matrix, int64_t row, int64_t column) {
@@ -40,7 +40,7 @@ typedef struct batch_axis {
 } batch_axis;
 
 /* Fastest first. Returns how many there are. */
-static int merge_axes(const hk_shape *shape, const hk_stack *stacks, size_t count,
+static int merge_axes(const hk_shape *shape, const hk_matrix_stack *stacks, size_t count,
                       batch_axis *axes) {
     int rank = 0;
     for (int32_t back = 1; back <= shape->ndim; back++) {
@@ -62,7 +62,7 @@ static int merge_axes(const hk_shape *shape, const hk_stack *stacks, size_t coun
     return rank;
 }
 
-hk_status hk_over_batch(hk_stream *stream, const hk_shape *shape, const hk_stack *stacks,
+hk_status hk_over_batch(hk_stream *stream, const hk_shape *shape, const hk_matrix_stack *stacks,
                         size_t count, hk_batch_job job, const void *context) {
     batch_axis axes[HK_MAX_DIMS];
     int rank = merge_axes(shape, stacks, count, axes);
@@ -119,7 +119,7 @@ done:
     return status;
 }
 
-hk_status hk_batch_shape(const hk_stack *a, const hk_stack *b, hk_shape *shape) {
+hk_status hk_batch_shape(const hk_matrix_stack *a, const hk_matrix_stack *b, hk_shape *shape) {
     shape->ndim = 0;
     if (hk_broadcast_with(shape, a->batch_ndim, a->info->shape) == HK_OK &&
         hk_broadcast_with(shape, b->batch_ndim, b->info->shape) == HK_OK)

@@ -8,20 +8,20 @@
 enum { HK_MAX_STACKS = 4 };
 
 /* An array's first `batch_ndim` axes stack matrices that have these steps. `info` may be NULL. */
-typedef struct hk_stack {
+typedef struct hk_matrix_stack {
     const hk_array_info *info;
     int32_t batch_ndim;
     int64_t row_step;
     int64_t column_step;
-} hk_stack;
+} hk_matrix_stack;
 
-hk_stack hk_stack_of_matrices(const hk_array *array);
+hk_matrix_stack hk_stack_of_matrices(const hk_array *array);
 
 /* The last axis as a matrix of one column. */
-hk_stack hk_stack_of_columns(const hk_array *array);
+hk_matrix_stack hk_stack_of_columns(const hk_array *array);
 
 /* What the axes before the matrices broadcast to. */
-hk_status hk_batch_shape(const hk_stack *a, const hk_stack *b, hk_shape *shape);
+hk_status hk_batch_shape(const hk_matrix_stack *a, const hk_matrix_stack *b, hk_shape *shape);
 
 typedef struct hk_matrix {
     hk_buffer *buffer;
@@ -41,7 +41,7 @@ typedef hk_status (*hk_batch_job)(hk_stream *stream, const linalg_batch *batch,
 
 /* Runs `job` on stacks that broadcast to `shape`, which is not empty. That is one call, unless more
  * axes remain after merging than a kernel takes. */
-hk_status hk_over_batch(hk_stream *stream, const hk_shape *shape, const hk_stack *stacks,
+hk_status hk_over_batch(hk_stream *stream, const hk_shape *shape, const hk_matrix_stack *stacks,
                         size_t count, hk_batch_job job, const void *context);
 
 /* A new reference: to the array itself, with any strides, if it has that dtype. */
