@@ -12,9 +12,10 @@ struct Piece {
     u64 start; // in all the rows
     u32 length;
 
+    // Checked mode would take the `min` of two 64-bit parameters for a pointer of unknown origin.
     __device__ Piece(sort_pieces pieces, u32 row, u32 number)
         : row(row), first(number * pieces.length), start(row * pieces.row_length + first),
-          length(min(pieces.length, pieces.row_length - first)) {}
+          length(number + 1 < pieces.per_row ? pieces.length : pieces.row_length - first) {}
 
     __device__ explicit Piece(sort_pieces pieces)
         : Piece(pieces, blockIdx.x / u32(pieces.per_row), blockIdx.x % u32(pieces.per_row)) {}
