@@ -61,8 +61,8 @@ hk_status hk_broadcast_strides(const hk_array_info *info, const hk_shape *shape,
 
 hk_status hk_normalize_axis(int32_t axis, int32_t ndim, int32_t *normalized) {
     if (axis < -ndim || axis >= ndim)
-        return hk_fail(HK_ERROR_INDEX, "axis %d is out of range for an array of %d dimensions",
-                       axis, ndim);
+        return hk_fail(HK_ERROR_AXIS, "axis %d is out of range for an array of %d dimensions", axis,
+                       ndim);
     *normalized = axis < 0 ? axis + ndim : axis;
     return HK_OK;
 }

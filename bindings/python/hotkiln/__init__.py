@@ -7,6 +7,7 @@ from . import _pointwise, linalg, random
 from ._array import Array
 from ._conv import conv2d, conv2d_weight_gradient
 from ._creation import (
+    array,
     asarray,
     empty,
     empty_like,
@@ -29,6 +30,7 @@ from ._cumulative import (
 )
 from ._data_types import (
     __array_namespace_info__,
+    bool_,
     can_cast,
     complex64,
     complex128,
@@ -127,8 +129,10 @@ from ._reductions import (
     log_softmax,
     logsumexp,
     max,
+    max_with_indices,
     mean,
     min,
+    min_with_indices,
     nanmax,
     nanmean,
     nanmin,
@@ -232,6 +236,7 @@ __all__ = [
     "argpartition",
     "argsort",
     "argwhere",
+    "array",
     "array_equal",
     "array_split",
     "asarray",
@@ -242,6 +247,7 @@ __all__ = [
     "bfloat16",
     "bincount",
     "bool",
+    "bool_",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_to",
@@ -312,10 +318,12 @@ __all__ = [
     "matmul",
     "matrix_transpose",
     "max",
+    "max_with_indices",
     "mean",
     "median",
     "meshgrid",
     "min",
+    "min_with_indices",
     "mode",
     "mode_with_indices",
     "moveaxis",

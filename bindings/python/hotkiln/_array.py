@@ -192,7 +192,7 @@ class Array(ArrayOwner, Operators, Methods, HostValues, Exporter):
 
         return reduce_array(self)
 
-    def astype(self, dtype: Any, /, *, copy: bool = True) -> Array:
+    def astype(self, dtype: Any, *, copy: bool = True) -> Array:
         """Converts as NumPy does. With `copy=False`, an array of that dtype is not copied."""
         dtype = _dtypes.normalise(dtype)
         if dtype == self._dtype and not copy:

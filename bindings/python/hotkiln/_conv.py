@@ -45,7 +45,7 @@ def conv2d(
     each pair.
     """
     options, _table = _options(stride, padding, dilation, groups, flip, connections)
-    with Operation(x, w, bias, out=out) as op:
+    with Operation(x, w, optional=[bias], out=out) as op:
         return op.result(lib.hk_conv2d, *map(handle_of, op.arrays), options, op.out)
 
 

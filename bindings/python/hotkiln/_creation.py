@@ -56,6 +56,19 @@ def asarray(
         return _copy(array, dtype, Device(device), memory or "device")
 
 
+def array(
+    source: Any,
+    /,
+    dtype: Any = None,
+    *,
+    device: DeviceLike = None,
+    copy: bool | None = True,
+    memory: Memory | None = None,
+) -> Array:
+    """As asarray, but a copy by default."""
+    return asarray(source, dtype, device=device, copy=copy, memory=memory)
+
+
 def holds_device_arrays(source: Any) -> bool:
     """Whether this is a list or tuple that starts or ends with an Array, at any depth.
 

@@ -29,7 +29,7 @@ def _cumulative(
 ) -> Array:
     with Operation(x, out=out) as op:
         array = ravel(op.arrays[0]) if flattens and axis is None else op.arrays[0]
-        how = _only_axis(axis, getattr(array, "ndim", 0)), bool(include_initial), dtype_code(dtype)
+        how = _only_axis(axis, array.ndim), bool(include_initial), dtype_code(dtype)
         return op.result(lib.hk_cumulative, code, handle_of(array), *how, op.out)
 
 
@@ -92,6 +92,6 @@ def diff(
     append: Any = None,
 ) -> Array:
     """Each element less the one before it, `n` times over. For bools, whether the two differ."""
-    with Operation(x, prepend, append) as op:
+    with Operation(x, optional=(prepend, append)) as op:
         array, *ends = map(handle_of, op.arrays)
         return op.result(lib.hk_diff, array, axis_number(axis), integer(n, "n"), *ends)

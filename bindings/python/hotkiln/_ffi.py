@@ -11,6 +11,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, Generic, NoReturn, SupportsIndex, TypeAlias, TypeVar, cast
 
+from numpy.exceptions import AxisError
+
 from . import _native
 from ._errors import (
     CompileError,
@@ -38,6 +40,7 @@ _EXCEPTIONS: dict[int, type[BaseException]] = {
     lib.HK_ERROR_OVERFLOW: IntegerOverflowError,
     lib.HK_ERROR_TYPE: TypeError,
     lib.HK_ERROR_INDEX: IndexError,
+    lib.HK_ERROR_AXIS: AxisError,
     lib.HK_ERROR_LINALG: LinAlgError,
     lib.HK_ERROR_NOT_FOUND: UnknownNameError,
     lib.HK_ERROR_FILE: OSError,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
+from numpy.exceptions import AxisError
 
 import hotkiln as hk
 
@@ -24,7 +25,7 @@ def own_axis(x: Array, axis: SupportsIndex, *, added: int = 0) -> int:
     if not is_record(x.dtype):
         return number
     if not -ndim <= number < ndim:
-        raise IndexError(f"axis {number} is out of range for an array of {ndim} dimensions")
+        raise AxisError(f"axis {number} is out of range for an array of {ndim} dimensions")
     return number % ndim
 
 
@@ -51,8 +52,8 @@ def _in_range(indices: Array, extent: int, mode: Mode) -> Array:
 
 def take(
     x: Any,
-    indices: Any,
     /,
+    indices: Any,
     axis: SupportsIndex | None = None,
     out: Any = None,
     mode: Mode = "raise",
@@ -60,8 +61,8 @@ def take(
     """The slices at `indices` along an axis, or with no axis the elements at flat positions."""
     with Operation(x, index_data(indices), out=out, records=True) as op:
         x, indices = op.arrays
-        if axis is None:
-            x, axis = reshape(x, -1), 0
+        if axis is None or not x.ndim:
+            x, axis = reshape(x, -1), 0 if axis is None else axis
         axis = own_axis(x, axis)
         indices = _in_range(indices, x.shape[axis] if -x.ndim <= axis < x.ndim else 0, mode)
         return op.result(lib.hk_take, x._handle, indices._handle, axis, op.out, like=x)
@@ -92,7 +93,7 @@ def _for_bytes(x: Array, indices: Array) -> Array:
     return reshape(indices, (*indices.shape, 1)) if is_record(x.dtype) else indices
 
 
-def take_along_axis(x: Any, indices: Any, /, axis: SupportsIndex | None = -1) -> Array:
+def take_along_axis(x: Any, /, indices: Any, axis: SupportsIndex | None = -1) -> Array:
     """From each line along the axis, the elements at that line's own indices."""
     with Operation(x, index_data(indices), records=True) as op:
         x, indices = op.arrays
@@ -103,7 +104,7 @@ def take_along_axis(x: Any, indices: Any, /, axis: SupportsIndex | None = -1) ->
         return op.result(lib.hk_take_along_axis, x._handle, indices._handle, axis, like=x)
 
 
-def put_along_axis(x: Any, indices: Any, values: Any, /, axis: SupportsIndex | None = -1) -> None:
+def put_along_axis(x: Any, /, indices: Any, values: Any, axis: SupportsIndex | None = -1) -> None:
     """Writes to the elements that take_along_axis reads."""
     with Access(x) as access:
         indices = access.indices(indices)
@@ -114,7 +115,7 @@ def put_along_axis(x: Any, indices: Any, values: Any, /, axis: SupportsIndex | N
             access.call(lib.hk_put_along_axis, indices._handle, access.values(values)._handle, axis)
 
 
-def add_along_axis(x: Any, indices: Any, values: Any, /, axis: SupportsIndex = -1) -> None:
+def add_along_axis(x: Any, /, indices: Any, values: Any, axis: SupportsIndex = -1) -> None:
     """Adds to the elements that take_along_axis reads, as add_at does: PyTorch's scatter_add_."""
     with Access(x) as access:
         handles = access.indices(indices)._handle, access.addends(values)._handle

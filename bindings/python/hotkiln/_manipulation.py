@@ -21,7 +21,7 @@ from ._subscripts import Access, index_data
 from ._views import as_array, expand_dims, reshape
 
 
-def astype(x: Any, dtype: Any, /, *, copy: bool = True, device: DeviceLike = None) -> Array:
+def astype(x: Any, /, dtype: Any, *, copy: bool = True, device: DeviceLike = None) -> Array:
     """Converts as NumPy does. With `copy=False`, an array that needs no change is not copied."""
     return asarray(as_array(x), dtype, device=device, copy=copy or None)
 
@@ -134,11 +134,11 @@ def roll(x: Any, /, shift: Shape, axis: Axes = None) -> Array:
         return op.result(lib.hk_roll, x._handle, shifts, *numbers, like=x)
 
 
-def repeat(x: Any, repeats: Any, /, axis: SupportsIndex | None = None) -> Array:
+def repeat(x: Any, /, repeats: Any, axis: SupportsIndex | None = None) -> Array:
     """Repeats each slice along an axis, or each element: all equally, or each by its own count."""
     is_one = isinstance(repeats, (int, np.integer))
-    with Operation(x, None if is_one else index_data(repeats), records=True) as op:
-        x, counts = op.arrays
+    with Operation(x, *([] if is_one else [index_data(repeats)]), records=True) as op:
+        x, counts = op.arrays[0], op.arrays[-1]
         if axis is None or not x.ndim:
             x, axis = reshape(x, -1), 0 if axis is None else axis
         function = lib.hk_repeat if is_one else lib.hk_repeat_each
@@ -146,10 +146,10 @@ def repeat(x: Any, repeats: Any, /, axis: SupportsIndex | None = None) -> Array:
         return op.result(function, x._handle, times, own_axis(x, axis), like=x)
 
 
-def tile(x: Any, repetitions: Shape, /) -> Array:
+def tile(x: Any, /, reps: Shape) -> Array:
     """Repeats the whole array along each axis."""
     with Operation(x, records=True) as op:
-        (x,), counts = op.arrays, dimensions(repetitions)
+        (x,), counts = op.arrays, dimensions(reps)
         counts += [1] * is_record(x.dtype)
         return op.result(lib.hk_tile, x._handle, len(counts), counts, like=x)
 

@@ -11,7 +11,7 @@ from ._array import Array
 from ._dtypes import CODES
 from ._ffi import CData, ffi, native
 from ._interop import Borrowed, unwrap
-from ._operation import Operation, handle_of
+from ._operation import Operation, handle_of, refuse_none
 
 _PYTHON_NUMBERS: tuple[type, ...] = (bool, int, float, complex)
 _OPERANDS = ffi.typeof("hk_operand[]")
@@ -54,13 +54,12 @@ class ScalarOperation(Operation):
     def __init__(self, values: Sequence[Any], *, out: Any = None, outs: Sequence[Any] = ()) -> None:
         if out is None and self._begin_quickly(values, outs):
             return
-        if any(value is None for value in values):
-            raise TypeError("an operand must be an array or a number, not None")
+        refuse_none(values)
         for target in outs:
             if not (target is None or isinstance(unwrap(target), Array)):
                 raise TypeError(f"out must be a device array, not {type(target).__name__}")
         arrays = (None if type(x) is not Array and is_scalar(x) else x for x in values)
-        super().__init__(*arrays, *outs, out=out)
+        super().__init__(optional=(*arrays, *outs), out=out)
         given = zip(values, self.arrays, strict=False)
         self.operands = operands_of(value if array is None else array for value, array in given)
         self.outs = [handle_of(array) for array in self.arrays[len(values) :]]

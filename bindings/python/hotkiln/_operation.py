@@ -18,7 +18,7 @@ class Operation(Borrowed):
     """Turns what the user gave into `arrays`, for the length of a `with` block.
 
     Other libraries' device arrays are shared. Host data is copied to the device of the other
-    operands, or to the current one. None stays None.
+    operands, or to the current one. The `optional` ones come last, and may be None.
     """
 
     __slots__ = ("_given_out", "arrays", "out", "stream")
@@ -26,9 +26,13 @@ class Operation(Borrowed):
     out: CData
     stream: Stream
 
-    def __init__(self, *operands: Any, out: Any = None, records: bool = False) -> None:
+    def __init__(
+        self, *operands: Any, optional: Iterable[Any] = (), out: Any = None, records: bool = False
+    ) -> None:
         super().__init__()
-        *taken, target = (x if type(x) is Array else self.take(x) for x in (*operands, out))
+        refuse_none(operands)
+        given = *operands, *optional, out
+        *taken, target = (x if type(x) is Array else self.take(x) for x in given)
         if not (target is None or isinstance(target, Array)):
             raise TypeError(f"out must be a device array, not {type(out).__name__}")
         on_device = next((x for x in (*taken, target) if isinstance(x, Array)), None)
@@ -78,6 +82,12 @@ class Operation(Borrowed):
             return function(given[0], *args, *chosen)
 
         return self.results(sum(wanted), call, *args)
+
+
+def refuse_none(operands: Iterable[Any]) -> None:
+    for operand in operands:
+        if operand is None:
+            raise TypeError("an operand must be an array or a number, not None")
 
 
 def handle_of(array: Array | None) -> CData:

@@ -31,8 +31,7 @@ def _number(value: Any, what: str) -> Any:
 
 
 def arange(
-    start: Any,
-    /,
+    start: Any = None,
     stop: Any = None,
     step: Any = 1,
     dtype: Any = None,
@@ -40,7 +39,7 @@ def arange(
     device: DeviceLike = None,
 ) -> Array:
     """From `start` up to `stop`, which is left out. One number alone is `stop`."""
-    start, stop = (0, start) if stop is None else (start, stop)
+    start, stop = (0, start) if stop is None else (0 if start is None else start, stop)
     step = 1 if step is None else step
     numbers = _number(start, "start"), _number(stop, "stop"), _number(step, "step")
     if not all(isinstance(number, int) for number in numbers):
@@ -57,7 +56,6 @@ def arange(
 def linspace(
     start: Any,
     stop: Any,
-    /,
     num: SupportsIndex = 50,
     endpoint: bool = True,
     *,
@@ -77,7 +75,6 @@ def linspace(
 def logspace(
     start: Any,
     stop: Any,
-    /,
     num: SupportsIndex = 50,
     endpoint: bool = True,
     base: Any = 10.0,

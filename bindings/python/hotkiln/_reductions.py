@@ -9,6 +9,7 @@ from ._array import Array
 from ._dtypes import CODES, is_record, normalise
 from ._ffi import lib
 from ._operation import Axes, Operation, axis_list, axis_number, handle_of
+from ._sorting import Selection
 from ._tracing import Traced
 
 
@@ -98,6 +99,22 @@ def argmin(x: Any, /, axis: Axes = None, out: Any = None, keepdims: bool = False
 def argmax(x: Any, /, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:
     """The index of the first NaN or else the first greatest element; flat, for several axes."""
     return _reduce(lib.HK_REDUCE_ARGMAX, x, axis, keepdims, out)
+
+
+def _with_indices(code: int, x: Any, axis: Axes, keepdims: bool) -> Selection:
+    with Operation(x) as op:
+        args = code, handle_of(op.arrays[0]), *axis_list(axis), bool(keepdims)
+        return Selection(*op.results(2, lib.hk_reduce_with_indices, *args))
+
+
+def min_with_indices(x: Any, /, axis: Axes = None, *, keepdims: bool = False) -> Selection:
+    """`min` and `argmin`, from one pass."""
+    return _with_indices(lib.HK_REDUCE_MIN, x, axis, keepdims)
+
+
+def max_with_indices(x: Any, /, axis: Axes = None, *, keepdims: bool = False) -> Selection:
+    """`max` and `argmax`, from one pass."""
+    return _with_indices(lib.HK_REDUCE_MAX, x, axis, keepdims)
 
 
 def all(x: Any, /, axis: Axes = None, out: Any = None, keepdims: bool = False) -> Array:

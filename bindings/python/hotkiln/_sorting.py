@@ -128,7 +128,7 @@ def searchsorted(
     """Where each of `x2` would go in the ascending 1-D array `x1`, or in `x1[sorter]`."""
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
-    with Operation(x1, x2, sorter) as op:
+    with Operation(x1, x2, optional=[sorter]) as op:
         table, values, order = map(handle_of, op.arrays)
         return op.result(lib.hk_searchsorted, table, values, side == "right", order)
 

@@ -115,6 +115,6 @@ def unique_all(x: Any, /) -> UniqueAll:
 
 def bincount(x: Any, /, weights: Any = None, minlength: SupportsIndex = 0) -> Array:
     """How often each integer from 0 up occurs, or the float64 sum of its weights. It blocks."""
-    with Operation(x, weights) as op:
+    with Operation(x, optional=[weights]) as op:
         args = *map(handle_of, op.arrays), integer(minlength, "minlength")
         return op.result(lib.hk_bincount, *args)

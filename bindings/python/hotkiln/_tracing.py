@@ -111,7 +111,7 @@ class Traced(Operators):
     any = _reduction(lib.HK_REDUCE_ANY)
     all = _reduction(lib.HK_REDUCE_ALL)
 
-    def astype(self, dtype: Any, /, *, copy: bool = True) -> Traced:
+    def astype(self, dtype: Any, *, copy: bool = True) -> Traced:
         code = _dtypes.CODES.get(_dtypes.normalise(dtype), lib.HK_VOID)
         return Traced(self._trace, self._trace.add(CAST, self._trace.value_of(self), code))
 

@@ -11,7 +11,7 @@ from . import _dtypes
 from ._array import Array, adopt, describe, make_array
 from ._creation import Shape, asarray, dimensions, is_sequence
 from ._dtypes import CODES, DType, is_record
-from ._ffi import check, create, ffi, integer, lib
+from ._ffi import CData, check, create, ffi, integer, lib
 from ._operation import Axes, axis_list, axis_number
 from ._tracing import Traced
 
@@ -38,6 +38,12 @@ def _view(function: Callable[..., int], x: Any, *args: object) -> Array:
     if is_record(x.dtype):
         return laid_over(_view(function, laid_over(x, _BYTE), *args), x.dtype)
     return adopt(create("array", function, x._handle, *args))
+
+
+def _named_axes(axes: Axes) -> tuple[CData, int]:
+    if axes is None:
+        raise TypeError("an axis must be an integer, not None")
+    return axis_list(axes)
 
 
 def reshape(x: Any, /, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
@@ -84,7 +90,7 @@ def swapaxes(x: Any, /, axis1: SupportsIndex, axis2: SupportsIndex) -> Array:
 
 def moveaxis(x: Any, /, source: Axes, destination: Axes) -> Array:
     """Moves axes to new places. The others keep their order."""
-    (sources, count), (destinations, other_count) = axis_list(source), axis_list(destination)
+    (sources, count), (destinations, other_count) = map(_named_axes, (source, destination))
     if count != other_count:
         raise ValueError(f"source names {count} axes, and destination {other_count}")
     return _view(lib.hk_moveaxis, x, sources, destinations, count)
@@ -97,7 +103,7 @@ def squeeze(x: Any, /, axis: Axes = None) -> Array:
 
 def expand_dims(x: Any, /, axis: Axes = 0) -> Array:
     """Adds axes of extent 1, at these places in the result."""
-    return _view(lib.hk_expand_dims, x, *axis_list(axis))
+    return _view(lib.hk_expand_dims, x, *_named_axes(axis))
 
 
 def flip(x: Any, /, axis: Axes = None) -> Array:

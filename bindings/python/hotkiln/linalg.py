@@ -29,6 +29,7 @@ __all__ = [
     "lu_solve",
     "matmul",
     "matrix_norm",
+    "matrix_power",
     "matrix_transpose",
     "norm",
     "outer",
@@ -87,6 +88,12 @@ def inv(a: Any) -> Array:
     """The inverses. Blocks, and raises LinAlgError if a matrix is singular."""
     with Operation(a) as op:
         return op.result(lib.hk_inv, op.arrays[0]._handle)
+
+
+def matrix_power(x: Any, /, n: SupportsIndex) -> Array:
+    """Each matrix times itself, in its own dtype. A negative `n` takes the inverse, and blocks."""
+    with Operation(x) as op:
+        return op.result(lib.hk_matrix_power, op.arrays[0]._handle, integer(n, "n"))
 
 
 def det(a: Any) -> Array:

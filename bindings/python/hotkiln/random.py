@@ -193,7 +193,7 @@ class Generator:
         shape = [] if size is None else dimensions(size)
         if min(shape, default=0) < 0:
             raise ValueError(f"size must not be negative, and is {size}")
-        with Operation(None if _is_count(a) else a, p) as op:
+        with Operation(optional=(None if _is_count(a) else a, p)) as op:
             source, chances = op.arrays
             population = integer(a, "a") if source is None else _extent(source, axis)
             count = integer(math.prod(shape), "size")

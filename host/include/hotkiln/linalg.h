@@ -66,6 +66,11 @@ HK_API hk_status hk_solve(hk_stream *stream, const hk_array *a, const hk_array *
                           hk_array **result);
 HK_API hk_status hk_inv(hk_stream *stream, const hk_array *a, hk_array **result);
 
+/* A negative power is that of the inverse, and blocks. Any other keeps the dtype, as matmul does.
+ */
+HK_API hk_status hk_matrix_power(hk_stream *stream, const hk_array *a, int64_t n,
+                                 hk_array **result);
+
 HK_API hk_status hk_det(hk_stream *stream, const hk_array *a, hk_array **result);
 HK_API hk_status hk_slogdet(hk_stream *stream, const hk_array *a, hk_array **sign,
                             hk_array **logabsdet);

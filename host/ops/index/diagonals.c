@@ -81,6 +81,8 @@ static hk_status keep_triangle(hk_stream *stream, const hk_array *x, int64_t off
     const hk_array_info *info = hk_array_get_info(x);
     HK_REQUIRE(info->ndim, HK_ERROR_VALUE, "a 0-dimensional array has no triangle");
     const int64_t *last = &info->shape[info->ndim - 1];
+    if (!info->size && info->ndim > 1)
+        return hk_array_astype(stream, (hk_array *)x, info->dtype, true, result);
     /* NumPy takes a vector as each row of a square. */
     HK_TRY(
         triangle_mask(stream, info->ndim > 1 ? last[-1] : *last, *last, offset, is_upper, &mask));

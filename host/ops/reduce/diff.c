@@ -64,8 +64,9 @@ hk_status hk_diff(hk_stream *stream, const hk_array *x, int32_t axis, int64_t n,
     else
         HK_TRY(hk_slice(x, axis, 0, INT64_MAX, 1, &values));
 
-    if (n >= hk_array_get_info(values)->shape[axis]) {
-        HK_TRY(hk_slice(values, axis, 0, 0, 1, result));
+    const hk_array_info *info = hk_array_get_info(values);
+    if (!info->size || n >= info->shape[axis]) { /* nothing is left to compute */
+        HK_TRY(hk_slice(values, axis, n, INT64_MAX, 1, result));
         goto done;
     }
     for (int64_t i = 0; i < n; i++) HK_TRY(take_differences(stream, axis, &values));

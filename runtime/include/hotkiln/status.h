@@ -34,7 +34,8 @@ typedef enum hk_status {
     HK_ERROR_OUT_OF_MEMORY = 10,
     HK_ERROR_INTERRUPTED = 11, /* the interrupt callback asked to stop */
     HK_ERROR_OVERFLOW = 12,    /* an integer is out of the range of the dtype that it has to take */
-    HK_ERROR_LINALG = 13       /* a matrix is singular, or is not square */
+    HK_ERROR_LINALG = 13,      /* a matrix is singular, or is not square */
+    HK_ERROR_AXIS = 14         /* an array has no axis of that number */
 } hk_status;
 
 /* The message of this thread's last failure. Valid until the thread's next failure. */

@@ -28,6 +28,10 @@ static void systems(void) {
     CHECK_GIVES(hk_solve(stream, a, b, next()), 1, 2);
     CHECK_GIVES(hk_inv(stream, a, next()), 2, -0.5F, -1, 0.5F);
     CHECK_GIVES(hk_det(stream, a, next()), 2);
+    CHECK_GIVES(hk_matrix_power(stream, a, 3, next()), 13, 23, 46, 82);
+    CHECK_GIVES(hk_matrix_power(stream, a, 0, next()), 1, 0, 0, 1);
+    CHECK_GIVES(hk_matrix_power(stream, a, -2, next()), 4.5F, -1.25F, -2.5F, 0.75F);
+    CHECK_FAILS(hk_cross(stream, a, a, 2, next()), HK_ERROR_AXIS, "axis 2");
     hk_array **logarithm = next();
     CHECK_GIVES(hk_slogdet(stream, a, next(), logarithm), 1);
     CHECK(holds(*logarithm, (const float[]){0.69314718F}, 1));

@@ -108,6 +108,8 @@ REFERENCE = SimpleNamespace(
         "std": spread(np.std),
         "dist": lambda x, y, p: np.linalg.norm((x - y).ravel(), p),
         "renorm": lambda x, p, axis, cap: x * np.minimum(1, cap / np.linalg.norm(x, p, 1 - axis)),
+        "min_with_indices": lambda x, axis: (x.min(axis), x.argmin(axis)),
+        "max_with_indices": lambda x, axis: (x.max(axis), x.argmax(axis)),
         "kthvalue": kthvalue,
         "mode_with_indices": mode_with_indices,
         "cumulative_sum": np.cumsum,

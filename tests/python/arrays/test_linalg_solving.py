@@ -165,6 +165,15 @@ def test_diagonal_and_trace_take_the_last_two_axes():
     assert_same(linalg.trace(a, offset=-1), np.trace(a, -1, -2, -1))
 
 
+@pytest.mark.parametrize("n", [0, 1, 2, 7, 12, 2**62 + 1, -1, -5])
+def test_matrix_power(n):
+    a = np.array([[[1, 1], [1, 0]], [[2, 0], [3, -1]]]).swapaxes(1, 2)
+    x = hk.asarray(a)
+    power = linalg.matrix_power(x, n)
+    assert_close(power, np.linalg.matrix_power(a, n))
+    assert power.address != x.address
+
+
 EYE = np.eye(3)
 
 
@@ -172,6 +181,9 @@ EYE = np.eye(3)
     ("call", "error", "words"),
     [
         (lambda: linalg.inv(np.ones((2, 3))), np.linalg.LinAlgError, "square"),
+        (lambda: linalg.matrix_power(np.ones((2, 3)), 0), np.linalg.LinAlgError, "square"),
+        (lambda: linalg.matrix_power(0 * EYE, -2), np.linalg.LinAlgError, "singular"),
+        (lambda: linalg.matrix_power(EYE, 2.0), TypeError, "integer"),
         (lambda: linalg.det(np.ones(3)), np.linalg.LinAlgError, "at least 2 dimensions"),
         (lambda: linalg.solve(EYE, np.ones((2, 3))), ValueError, r"\(3,\) or \(..., 3, k\)"),
         (lambda: linalg.solve(EYE, 1), ValueError, "need a b"),
