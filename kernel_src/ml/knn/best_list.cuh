@@ -2,6 +2,7 @@
 // batches from shared memory. All threads of the block make each call together.
 #pragma once
 
+#include "lib/bitonic.cuh"
 #include "lib/rows.cuh"
 
 namespace hk {
@@ -41,24 +42,14 @@ struct Neighbours {
         return low;
     }
 
-    // A bitonic network whose comparisons all point one way, so `count` need be no power of two.
     __device__ void sort(u32 count) const {
-        for (u32 half = 1; half < count; half *= 2) {
-            for (u32 distance = half; distance; distance /= 2) {
-                for (u32 pair = threadIdx.x;; pair += blockDim.x) {
-                    const u32 low = 2 * pair - (pair & (distance - 1));
-                    if (low >= count) break;
-                    const u32 high = distance == half ? low ^ (2 * half - 1) : low + distance;
-                    if (high >= count) continue;
-                    const Neighbour first = (*this)[low], second = (*this)[high];
-                    if (second < first) {
-                        set(low, second);
-                        set(high, first);
-                    }
-                }
-                __syncthreads();
+        bitonic_sort(count, [this](u32 low, u32 high) {
+            const Neighbour first = (*this)[low], second = (*this)[high];
+            if (second < first) {
+                set(low, second);
+                set(high, first);
             }
-        }
+        });
     }
 };
 
