@@ -36,7 +36,7 @@ def asarray(
     """
     dtype = None if dtype is None else _dtypes.normalise(dtype)
     if type(source) is Traced:  # inside a fused function
-        converted = source if dtype is None else source.astype(dtype)
+        converted = source if dtype is None else source.astype(dtype, copy=bool(copy))
         return cast(Array, converted.copy() if copy else converted)
     if holds_device_arrays(source) and copy is not False:
         stacked = _stack(source, dtype, device)

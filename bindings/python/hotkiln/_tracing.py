@@ -4,19 +4,25 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
+import hotkiln as hk
+
 from . import _dtypes
 from ._ffi import lib
 from ._operators import Operators, operator_named
 
 CAST, STORE = "cast", "store"
 _REAL, _IMAG = operator_named("real"), operator_named("imag")
+_WRITE_THROUGH_VIEW = (
+    "in a fused function, real, imag and conversions that may not copy do not share writes with "
+    "their array: take a copy() of them, or write outside the fused function"
+)
 
 
 class Trace:
     """Input k is the value ~k, and node k the value k. `nodes` holds no sizes and no scalars, so
     it is the key of the compiled kernel."""
 
-    __slots__ = ("_by_id", "arguments", "inputs", "is_open", "nodes")
+    __slots__ = ("_by_id", "_outdated", "_views", "arguments", "inputs", "is_open", "nodes")
 
     def __init__(self) -> None:
         self.inputs: list[Any] = []
@@ -24,6 +30,8 @@ class Trace:
         self.arguments: list[Traced] = []
         self.is_open = True
         self._by_id: dict[int, Traced] = {}
+        self._views: dict[int, list[Traced]] = {}  # by id: all that would share its memory unfused
+        self._outdated: set[int] = set()
 
     def take(self, array: Any) -> Traced:
         """One array has one stand-in, so that all its uses see what is written to it."""
@@ -37,12 +45,14 @@ class Trace:
     def close(self) -> None:
         """Breaks the cycles that would keep the arrays alive."""
         self.is_open = False
-        self.inputs, self.arguments, self._by_id = [], [], {}
+        self.inputs, self.arguments, self._by_id, self._views = [], [], {}, {}
 
     def value_of(self, operand: Any) -> int:
         if type(operand) is Traced:
             if operand._trace is not self or not self.is_open:
                 raise TypeError("a value from inside a fused function is used outside that call")
+            if self._outdated and id(operand) in self._outdated:
+                raise TypeError(_WRITE_THROUGH_VIEW)
             return operand._value
         if isinstance(operand, (int, float, complex)):
             self.inputs.append(operand)
@@ -63,7 +73,18 @@ class Trace:
             return Traced(self, value)
         target = out if type(out) is Traced else self.take(out)
         target._value = self.add(STORE, value, self.value_of(target))
+        for other in self._views.get(id(target), ()):
+            if other is not target:
+                if other._source is not None:
+                    raise TypeError(_WRITE_THROUGH_VIEW)
+                self._outdated.add(id(other))
         return target
+
+    def view_of(self, base: Traced, view: Traced) -> Traced:
+        """Here a view is a copy, so after a write to one of the two the other is refused."""
+        self._views[id(view)] = self._views.setdefault(id(base), [base])
+        self._views[id(view)].append(view)
+        return view
 
 
 MAX_NODES = 512
@@ -108,12 +129,18 @@ class Traced(Operators):
     mean = _reduction(lib.HK_REDUCE_MEAN)
     min = _reduction(lib.HK_REDUCE_MIN)
     max = _reduction(lib.HK_REDUCE_MAX)
+    argmin = _reduction(lib.HK_REDUCE_ARGMIN)
+    argmax = _reduction(lib.HK_REDUCE_ARGMAX)
     any = _reduction(lib.HK_REDUCE_ANY)
     all = _reduction(lib.HK_REDUCE_ALL)
 
     def astype(self, dtype: Any, *, copy: bool = True) -> Traced:
-        code = _dtypes.CODES.get(_dtypes.normalise(dtype), lib.HK_VOID)
-        return Traced(self._trace, self._trace.add(CAST, self._trace.value_of(self), code))
+        dtype = _dtypes.normalise(dtype)
+        if not copy and type(self._source) is hk.Array:
+            return self if self._source.dtype == dtype else self.astype(dtype)
+        code = _dtypes.CODES.get(dtype, lib.HK_VOID)
+        converted = Traced(self._trace, self._trace.add(CAST, self._trace.value_of(self), code))
+        return converted if copy else self._trace.view_of(self, converted)
 
     def copy(self) -> Traced:
         value = self._trace.value_of(self)
@@ -121,11 +148,11 @@ class Traced(Operators):
 
     @property
     def real(self) -> Any:
-        return self._apply(_REAL, None, (self,))
+        return self._trace.view_of(self, self._apply(_REAL, None, (self,)))
 
     @property
     def imag(self) -> Any:
-        return self._apply(_IMAG, None, (self,))
+        return self._trace.view_of(self, self._apply(_IMAG, None, (self,)))
 
     def __getattr__(self, name: str) -> Any:
         if name in ("clip", "conj", "conjugate", "round"):

@@ -110,6 +110,20 @@ def test_writing_to_arguments():
         assert_identical(got, right)
 
 
+def test_a_conversion_that_does_not_copy_is_its_array():
+    def step(x):
+        same, other = x.astype("int64", copy=False), hk.asarray(x, "int8")
+        temporary = (x * 2).astype("int64", copy=False)
+        same += 10
+        other += 20
+        temporary += 30
+        return x + 0, other, temporary
+
+    x = hk.asarray([1, 2], "int64")
+    assert [part.tolist() for part in hk.fuse(step)(x)] == [[11, 12], [21, 22], [32, 34]]
+    assert x.tolist() == [11, 12]
+
+
 def test_a_fused_function_inside_another_joins_its_kernel():
     inner, x = hk.fuse(chain), array(50)
     assert_identical(hk.fuse(lambda x: inner(x, 2) + 1)(x), chain(x, 2) + 1)
@@ -141,6 +155,8 @@ def test_reductions_as_methods_and_beside_other_outputs():
     assert_same(total, [4, 6])
     assert_same(doubled, [[2, 4], [6, 8]])
     assert_same(hk.fuse(lambda x: (x**x).sum())(hk.asarray([2, 3])), 31)
+    found = hk.fuse(lambda x: ((-x).argmin(), (-x).argmax()))(hk.asarray([2, 3]))
+    assert [int(index) for index in found] == [1, 0]
 
 
 def repeated(step, count):
@@ -164,6 +180,9 @@ def repeated(step, count):
         (lambda x: hk.exp(x.sum()), TypeError, "must be the last step"),
         (lambda x: x + hk.zeros(2), ValueError, "do not broadcast"),
         (lambda x: x.__iadd__(0.5), TypeError, "int64 cannot hold"),
+        (lambda x: x.real.__iadd__(1), TypeError, "do not share writes"),
+        (lambda x: (x.real, x.__iadd__(1)), TypeError, "do not share writes"),
+        (lambda x: (y := -x).astype(int, copy=False).__iadd__(1) + y, TypeError, "share writes"),
         (lambda x: x ** (x - 2), ValueError, "negative integer powers"),
         (repeated(lambda x: -x, 513), ValueError, "512 operations"),
         (repeated(lambda x: x + 1, 128), ValueError, "128 inputs"),
