@@ -169,7 +169,7 @@ def crowded(features, spread):
     return data, queries
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", ["l2", "cosine", "dot"])  # l1 takes l2's direct path
 @pytest.mark.parametrize(("features", "spread"), [(FEATURES, 1e-5), (FEATURES, 0), (3, 0)])
 def test_candidates_that_overflow_their_list(features, spread, metric):
     data, queries = crowded(features, spread)
