@@ -262,7 +262,7 @@ def test_other_forms():
         (lambda x: hk.sum(x, 2), IndexError, "axis 2 is out of range"),
         (lambda x: hk.sum(x, (1, -1)), ValueError, "twice"),
         (lambda x: hk.sum(x, 1.0), TypeError, "must be an integer"),
-        (lambda x: hk.sum(None), (TypeError, ValueError), "x"),
+        (lambda x: hk.sum(None), TypeError, "not None"),
         (lambda x: hk.sum(x, 0, out=hk.empty(2)), ValueError, "out has the shape"),
         (lambda x: hk.mean(x, 0, out=hk.empty(3, "int32")), TypeError, "cannot hold"),
         (lambda x: hk.sum(x, dtype=[("a", "f4")]), TypeError, "record"),
