@@ -2,6 +2,7 @@
 #ifndef HK_BUILTIN_BUILTIN_H
 #define HK_BUILTIN_BUILTIN_H
 
+#include <hotkiln/array.h>
 #include <hotkiln/launch.h>
 
 enum { HK_MAX_SETTINGS = 8 };
@@ -54,5 +55,17 @@ static inline int64_t hk_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t hk_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t hk_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static inline int64_t hk_round_up(int64_t a, int64_t b) { return hk_ceil_div(a, b) * b; }
+
+/* A contiguous array, for a pointer of any type. NULL gives a null pointer. */
+static inline hk_arg hk_arg_elements(const hk_array *array) {
+    hk_arg arg = hk_arg_array(array);
+    arg.dtype = HK_VOID;
+    return arg;
+}
+
+/* Likewise, the whole buffer of any array. */
+static inline hk_arg hk_arg_memory(const hk_array *array) {
+    return hk_arg_buffer(array ? hk_array_get_info(array)->buffer : NULL, HK_VOID);
+}
 
 #endif

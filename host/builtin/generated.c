@@ -5,7 +5,7 @@
 
 #include "base/embedded.h"
 
-hk_status hk_generated_compile(const hk_generator *generator, const hk_target *target,
+hk_status hk_generated_compile(const hk_source_generator *generator, const hk_target *target,
                                hk_program **program) {
     hk_status status = HK_OK;
     hk_text text = {0};
@@ -50,8 +50,8 @@ static hk_kernel *find_or_keep(hk_kernel_cache *cache, const void *key, size_t k
 }
 
 hk_status hk_generated_kernel(hk_kernel_cache *cache, hk_device *device,
-                              const hk_generator *generator, const void *key, size_t key_size,
-                              hk_kernel **kernel) {
+                              const hk_source_generator *generator, const void *key,
+                              size_t key_size, hk_kernel **kernel) {
     struct {
         const hk_device *device;
         uint8_t bytes[HK_MAX_KEY_SIZE];

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "builtin/builtin.h"
 
-typedef struct hk_generator {
+typedef struct hk_source_generator {
     const char *file;
     const char *kernel;
 
@@ -21,9 +21,9 @@ typedef struct hk_generator {
     size_t text_count;
 
     bool rounds_products; /* a * b + c is never contracted to an fma */
-} hk_generator;
+} hk_source_generator;
 
-hk_status hk_generated_compile(const hk_generator *generator, const hk_target *target,
+hk_status hk_generated_compile(const hk_source_generator *generator, const hk_target *target,
                                hk_program **program);
 
 /* The kernels of one table or one user's object, on all devices. Start from HK_KERNEL_CACHE. */
@@ -42,8 +42,8 @@ enum { HK_MAX_KEY_SIZE = 512 };
 /* `key` has no unset padding, and tells apart all the sources that go into this cache. The kernel
  * is borrowed from the cache. */
 hk_status hk_generated_kernel(hk_kernel_cache *cache, hk_device *device,
-                              const hk_generator *generator, const void *key, size_t key_size,
-                              hk_kernel **kernel);
+                              const hk_source_generator *generator, const void *key,
+                              size_t key_size, hk_kernel **kernel);
 
 /* What lib/types.cuh calls the dtype, such as "hk::f16". */
 const char *hk_device_type_name(hk_dtype dtype);

@@ -40,7 +40,7 @@ static hk_status find_kernel(hk_device *device, const planned_sweep *planned, hk
     uint8_t name[MAX_KERNEL_NAME];
     append(append(name, prefix, strlen(prefix)), body->source.kernel,
            strlen(body->source.kernel) + 1);
-    hk_generator generator = body->source;
+    hk_source_generator generator = body->source;
     generator.file = "sweep/sweep.cu";
     generator.kernel = (const char *)name;
     generator.write = write_source;

@@ -31,7 +31,7 @@ typedef enum hk_body_length { HK_BODY_SHORT, HK_BODY_LONG, HK_BODY_VERY_LONG } h
 typedef struct hk_sweep_body {
     /* Its `write` defines `hk_apply(const hk_scalars &, operand...)`, which takes each output by
      * reference. Its `kernel` is any name, and its `file` is not read. */
-    hk_generator source;
+    hk_source_generator source;
     hk_kernel_cache *cache;
 
     /* What tells bodies in that cache apart, beyond the operands' roles and dtypes. */

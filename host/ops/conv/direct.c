@@ -15,12 +15,6 @@ const hk_family hk_conv_direct_gradient_family = {.file = "ops/conv/direct_gradi
                                                   .kernel = "direct_gradient",
                                                   .macros = {"DTYPE", "ROWS", "SLIDING"}};
 
-static hk_arg untyped(const hk_array *array) {
-    hk_arg arg = array ? hk_arg_array(array) : hk_arg_buffer(NULL, HK_VOID);
-    arg.dtype = HK_VOID;
-    return arg;
-}
-
 static hk_geometry geometry_for(int64_t threads) {
     return (hk_geometry){.blocks = hk_ceil_div(threads, HK_CONV_THREADS),
                          .threads = HK_CONV_THREADS};
@@ -31,13 +25,13 @@ hk_status hk_conv_direct(hk_stream *stream, const hk_conv_problem *problem) {
     hk_conv_tile tile = hk_conv_plan_tile(problem);
     int64_t threads = hk_conv_tiles_per_plane(layout, tile) * layout->groups *
                       hk_ceil_div(layout->group_outputs, tile.planes);
-    return hk_builtin_launch(stream, &hk_conv_direct_family,
-                             (hk_variant){{problem->dtype, tile.rows, tile.slides, tile.planes}},
-                             geometry_for(threads),
-                             HK_ARGS(untyped(problem->y), untyped(problem->x), untyped(problem->w),
-                                     untyped(problem->bias), hk_arg_buffer(problem->links, HK_VOID),
-                                     hk_arg_buffer(problem->starts, HK_INT32),
-                                     hk_arg_struct(layout, sizeof *layout, NULL)));
+    return hk_builtin_launch(
+        stream, &hk_conv_direct_family,
+        (hk_variant){{problem->dtype, tile.rows, tile.slides, tile.planes}}, geometry_for(threads),
+        HK_ARGS(hk_arg_elements(problem->y), hk_arg_elements(problem->x),
+                hk_arg_elements(problem->w), hk_arg_elements(problem->bias),
+                hk_arg_buffer(problem->links, HK_VOID), hk_arg_buffer(problem->starts, HK_INT32),
+                hk_arg_struct(layout, sizeof *layout, NULL)));
 }
 
 /* The kernel's Sum. */
@@ -66,7 +60,7 @@ hk_status hk_conv_direct_gradient(hk_stream *stream, const hk_conv_problem *prob
     HK_TRY(hk_builtin_launch(
         stream, &hk_conv_direct_gradient_family,
         (hk_variant){{problem->dtype, tile.rows, tile.slides}}, geometry_for(slices * warps * 32),
-        HK_ARGS(untyped(partials), untyped(problem->x), untyped(problem->y),
+        HK_ARGS(hk_arg_elements(partials), hk_arg_elements(problem->x), hk_arg_elements(problem->y),
                 hk_arg_buffer(problem->links, HK_VOID), hk_arg_int(kernels), hk_arg_int(slices),
                 hk_arg_struct(layout, sizeof *layout, NULL))));
     HK_TRY(hk_reduce(stream, HK_REDUCE_SUM, partials, (int32_t[]){0}, 1, false, dtype, problem->w,

@@ -23,12 +23,7 @@ static inline hk_geometry hk_blocks_for(int64_t steps, int64_t steps_per_block) 
     return (hk_geometry){.blocks = hk_ceil_div(steps, steps_per_block), .threads = INDEX_THREADS};
 }
 
-/* The array's whole buffer. NULL gives a null pointer. */
-static inline hk_arg hk_arg_memory(const hk_array *array) {
-    return hk_arg_buffer(array ? hk_array_get_info(array)->buffer : NULL, HK_VOID);
-}
-
-/* Where in that buffer the first element is. */
+/* Where in its buffer the first element is. */
 static inline int64_t hk_start_of(const hk_array *array) {
     return (int64_t)hk_offset_of(hk_array_get_info(array));
 }

@@ -87,10 +87,6 @@ done:
     return status;
 }
 
-static hk_arg untyped(const hk_array *array) {
-    return hk_arg_buffer(array ? hk_array_get_info(array)->buffer : NULL, HK_VOID);
-}
-
 /* The determinants, or their signs if `logabsdet` is not NULL. */
 static hk_status find_determinants(hk_stream *stream, const hk_array *a, hk_array **result,
                                    hk_array **logabsdet) {
@@ -112,8 +108,8 @@ static hk_status find_determinants(hk_stream *stream, const hk_array *a, hk_arra
         HK_TRY(hk_builtin_launch(stream, &hk_determinant_family, (hk_variant){{dtype}},
                                  hk_over_teams(count, (linalg_team){1, false}),
                                  HK_ARGS(hk_arg_int(count), hk_arg_int(info->shape[info->ndim - 1]),
-                                         untyped(lu), untyped(pivots), untyped(values),
-                                         untyped(logarithms))));
+                                         hk_arg_memory(lu), hk_arg_memory(pivots),
+                                         hk_arg_memory(values), hk_arg_memory(logarithms))));
     *result = hk_array_retain(values);
     if (logabsdet) *logabsdet = hk_array_retain(logarithms);
 done:

@@ -146,10 +146,10 @@ hk_status hk_formula_run(hk_stream *stream, hk_bound_formula *bound, hk_sweep_bo
         HK_TRY(hk_array_full(stream, HK_MEMORY_DEVICE, HK_INT32, 0, NULL, NULL, &flag));
         hk_sweep_add(sweep, HK_SWEEP_RAW_OUTPUT, hk_array_get_info(flag));
     }
-    body->source = (hk_generator){.kernel = bound->formula->name,
-                                  .write = hk_formula_write,
-                                  .context = bound,
-                                  .rounds_products = true};
+    body->source = (hk_source_generator){.kernel = bound->formula->name,
+                                         .write = hk_formula_write,
+                                         .context = bound,
+                                         .rounds_products = true};
     body->length = hk_formula_length(bound);
     HK_TRY(hk_sweep_run(stream, sweep, body));
     if (flag) HK_TRY(hk_array_to_host(stream, flag, sizeof(int32_t), &has_negative_exponent));

@@ -60,10 +60,6 @@ static hk_geometry one_thread_each(int64_t count) {
     return (hk_geometry){.blocks = hk_ceil_div(count, RANDOM_THREADS), .threads = RANDOM_THREADS};
 }
 
-static hk_arg optional(const hk_array *array) {
-    return array ? hk_arg_array(array) : hk_arg_buffer(NULL, HK_VOID);
-}
-
 /* How far from 1 a row's total may be: the root of the dtype's epsilon, as in NumPy. */
 static double tolerance_for(hk_dtype dtype) {
     switch (dtype) {
@@ -93,7 +89,7 @@ static hk_status draw_weighted(hk_stream *stream, hk_random_state call, const hk
     HK_TRY(hk_random_fault_create(stream, &fault));
     HK_TRY(hk_builtin_launch(
         stream, &hk_random_weigh_family, (hk_variant){0}, one_thread_each(info->size),
-        HK_ARGS(hk_arg_array(weights), optional(times), hk_arg_array(chances),
+        HK_ARGS(hk_arg_array(weights), hk_arg_elements(times), hk_arg_array(chances),
                 hk_arg_int(info->size), hk_arg_struct(&call, sizeof call, NULL),
                 hk_arg_buffer(fault, HK_INT32))));
     HK_TRY(hk_cumulative(stream, HK_REDUCE_SUM, weights, last_axis, false, HK_VOID, NULL, &totals));
@@ -116,7 +112,8 @@ static hk_status draw_weighted(hk_stream *stream, hk_random_state call, const hk
         stream, &hk_random_check_totals_family, (hk_variant){0}, one_thread_each(info->size),
         HK_ARGS(hk_arg_array(totals), hk_arg_int(info->size), hk_arg_int(population),
                 hk_arg_uint((uint64_t)((1 - tolerance) * RANDOM_CERTAINTY)),
-                hk_arg_uint((uint64_t)((1 + tolerance) * RANDOM_CERTAINTY)), optional(chosen_times),
+                hk_arg_uint((uint64_t)((1 + tolerance) * RANDOM_CERTAINTY)),
+                hk_arg_elements(chosen_times),
                 hk_arg_int(replace ? 0 : hk_array_get_info(chosen_times)->size),
                 hk_arg_buffer(fault, HK_INT32))));
     HK_TRY(hk_random_fault_check(stream, fault, HK_INT64));

@@ -126,10 +126,6 @@ done:
     return status;
 }
 
-static hk_arg buffer_of(const parameter *read) {
-    return hk_arg_buffer(read->array ? hk_array_get_info(read->array)->buffer : NULL, HK_VOID);
-}
-
 static hk_status launch(hk_stream *stream, hk_random_state call, hk_distribution distribution,
                         const parameter *parameters, hk_array *written, hk_buffer *fault) {
     const hk_array_info *target = hk_array_get_info(written);
@@ -156,8 +152,9 @@ static hk_status launch(hk_stream *stream, hk_random_state call, hk_distribution
         (hk_variant){{distribution, dtype, has_arrays ? rank : 0, is_wide}},
         (hk_geometry){.blocks = blocks, .threads = RANDOM_THREADS},
         HK_ARGS(elements, hk_arg_int(target->size), hk_arg_struct(&call, sizeof call, NULL),
-                hk_arg_struct(&limits, sizeof limits, NULL), buffer_of(first),
-                hk_arg_struct(&first->source, sizeof first->source, NULL), buffer_of(second),
+                hk_arg_struct(&limits, sizeof limits, NULL), hk_arg_memory(first->array),
+                hk_arg_struct(&first->source, sizeof first->source, NULL),
+                hk_arg_memory(second->array),
                 hk_arg_struct(&second->source, sizeof second->source, NULL),
                 hk_arg_walk(&walk, rank, is_wide, &packed), hk_arg_buffer(fault, HK_INT32)));
 }

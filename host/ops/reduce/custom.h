@@ -48,7 +48,7 @@ hk_status hk_custom_bind(hk_custom *custom, const hk_stream *stream, const hk_op
 /* The working dtype of one of the state's fields, or of the state if it has none. */
 hk_dtype hk_custom_field_dtype(const hk_custom_call *call, size_t field);
 
-/* An hk_generator's `write`, for an hk_custom_call. */
+/* An hk_source_generator's `write`, for an hk_custom_call. */
 void hk_custom_write(const void *context, hk_text *text);
 
 #endif

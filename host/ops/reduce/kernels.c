@@ -71,8 +71,8 @@ static void write_source(const void *context, hk_text *text) {
     terms->source.write(terms->source.context, text);
 }
 
-static hk_generator generator_of(const recipe *r) {
-    hk_generator generator = r->terms->source;
+static hk_source_generator generator_of(const recipe *r) {
+    hk_source_generator generator = r->terms->source;
     generator.file = ENGINES[r->form->engine].file;
     generator.kernel = kernel_name(r);
     generator.write = write_source;
@@ -83,7 +83,7 @@ static hk_generator generator_of(const recipe *r) {
 hk_status hk_form_compile(const hk_form *form, const hk_terms *terms, const hk_target *target,
                           hk_program **program) {
     const recipe r = {form, terms};
-    const hk_generator generator = generator_of(&r);
+    const hk_source_generator generator = generator_of(&r);
     return hk_generated_compile(&generator, target, program);
 }
 
@@ -97,15 +97,9 @@ static hk_status find_kernel(hk_device *device, const hk_form *form, const hk_te
         key[size++] = (uint8_t)hk_array_get_info(terms->inputs[i])->dtype;
     if (terms->key_size) memcpy(key + size, terms->key, terms->key_size);
     const recipe r = {form, terms};
-    const hk_generator generator = generator_of(&r);
+    const hk_source_generator generator = generator_of(&r);
     return hk_generated_kernel(terms->cache, device, &generator, key, size + terms->key_size,
                                kernel);
-}
-
-hk_arg hk_arg_elements(const hk_array *array) {
-    hk_arg arg = array ? hk_arg_array(array) : hk_arg_buffer(NULL, HK_VOID);
-    arg.dtype = HK_VOID;
-    return arg;
 }
 
 hk_status hk_launch_on_lines(hk_stream *stream, const hk_form *form, const hk_terms *terms,

@@ -33,7 +33,4 @@ hk_status hk_launch_on_lines(hk_stream *stream, const hk_form *form, const hk_te
 hk_status hk_form_compile(const hk_form *form, const hk_terms *terms, const hk_target *target,
                           hk_program **program);
 
-/* The elements of a contiguous array, untyped. NULL gives a null pointer. */
-hk_arg hk_arg_elements(const hk_array *array);
-
 #endif

@@ -21,7 +21,7 @@ typedef struct hk_terms {
      *     struct Scalars;
      *     __device__ R term(const Scalars &, hk::i64 position, A0 a0, A1 a1, ...);
      * where Ak is input k's type. Its `file` is not read, and its `kernel` may be NULL. */
-    hk_generator source;
+    hk_source_generator source;
     hk_kernel_cache *cache;
     const void *key; /* tells apart the sources in the cache, beyond the inputs' dtypes */
     size_t key_size;

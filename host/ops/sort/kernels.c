@@ -30,8 +30,9 @@ hk_status hk_launch_for_each(hk_stream *stream, const hk_family *family, hk_dtyp
                              arg_count);
 }
 
-hk_status hk_pick(hk_stream *stream, const hk_array *rows, int64_t length,
-                  const hk_array *positions, int64_t width, hk_array *strayed, hk_array **picked) {
+hk_status hk_pick_from_rows(hk_stream *stream, const hk_array *rows, int64_t length,
+                            const hk_array *positions, int64_t width, hk_array *strayed,
+                            hk_array **picked) {
     const hk_array_info *wanted = hk_array_get_info(positions);
     hk_dtype dtype = hk_array_get_info(rows)->dtype;
     hk_status status =

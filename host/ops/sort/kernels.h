@@ -24,13 +24,6 @@ extern const hk_family hk_sort_tiny_family, hk_sort_in_block_family, hk_top_k_fa
 /* Bools are ordered as bytes are, so they share their kernels. */
 static inline uint8_t hk_key_dtype(hk_dtype dtype) { return dtype == HK_BOOL ? HK_UINT8 : dtype; }
 
-/* A contiguous array for a pointer of any type. NULL gives a null pointer. */
-static inline hk_arg hk_arg_elements(const hk_array *array) {
-    hk_arg arg = hk_arg_array(array);
-    arg.dtype = HK_VOID;
-    return arg;
-}
-
 static inline const hk_device_properties *hk_properties_of(const hk_stream *stream) {
     return hk_device_get_properties(hk_stream_device(stream));
 }
@@ -42,7 +35,8 @@ hk_status hk_launch_for_each(hk_stream *stream, const hk_family *family, hk_dtyp
 /* Takes from each of the contiguous `rows` of `length` the elements at the int64 `positions`, of
  * which each row has `width`. The result has their shape. A position outside its row sets the bool
  * `strayed`, which may be NULL if there can be none. */
-hk_status hk_pick(hk_stream *stream, const hk_array *rows, int64_t length,
-                  const hk_array *positions, int64_t width, hk_array *strayed, hk_array **picked);
+hk_status hk_pick_from_rows(hk_stream *stream, const hk_array *rows, int64_t length,
+                            const hk_array *positions, int64_t width, hk_array *strayed,
+                            hk_array **picked);
 
 #endif

@@ -52,7 +52,7 @@ static hk_status apply_sorter(hk_stream *stream, const hk_array *unsorted, const
                hk_format_shape(info->ndim, info->shape).text, length);
     HK_TRY(contiguous_as(stream, sorter, HK_INT64, &positions));
     HK_TRY(hk_array_full(stream, HK_MEMORY_DEVICE, HK_BOOL, 0, NULL, NULL, &strayed));
-    HK_TRY(hk_pick(stream, unsorted, length, positions, length, strayed, sorted));
+    HK_TRY(hk_pick_from_rows(stream, unsorted, length, positions, length, strayed, sorted));
     HK_TRY(hk_array_to_host(stream, strayed, sizeof has_strayed, &has_strayed));
     HK_REQUIRE(!has_strayed, HK_ERROR_VALUE,
                "sorter has an index out of range: each must be from 0 to %" PRId64, length - 1);

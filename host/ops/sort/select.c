@@ -106,10 +106,11 @@ static hk_status select_many(hk_stream *stream, const hk_key_rows *rows, int64_t
     hk_sorted sorted = {0};
     hk_key_rows winners = {.dtype = rows->dtype, .count = rows->count, .length = k};
     HK_TRY(list_winners(stream, rows, k, descending, &positions));
-    HK_TRY(hk_pick(stream, rows->elements, rows->length, positions.values, k, NULL,
-                   &winners.elements));
+    HK_TRY(hk_pick_from_rows(stream, rows->elements, rows->length, positions.values, k, NULL,
+                             &winners.elements));
     HK_TRY(hk_sort_rows(stream, &winners, descending, true, &sorted));
-    HK_TRY(hk_pick(stream, positions.values, k, sorted.indices, k, NULL, &first->indices));
+    HK_TRY(
+        hk_pick_from_rows(stream, positions.values, k, sorted.indices, k, NULL, &first->indices));
     first->values = hk_array_retain(sorted.values);
 done:
     hk_sorted_release(&positions);

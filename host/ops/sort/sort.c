@@ -49,8 +49,8 @@ hk_status hk_sort_by_key(hk_stream *stream, const hk_array *keys, const hk_array
                hk_format_shape(rows.shape.ndim, rows.shape.extents).text);
     HK_TRY(hk_rows_along(stream, values, axis, 1, &carried));
     HK_TRY(hk_sort_rows(stream, &rows, descending, true, &sorted));
-    HK_TRY(
-        hk_pick(stream, carried.elements, rows.length, sorted.indices, rows.length, NULL, &picked));
+    HK_TRY(hk_pick_from_rows(stream, carried.elements, rows.length, sorted.indices, rows.length,
+                             NULL, &picked));
     HK_TRY(hk_rows_restore(stream, &rows, sorted.values, rows.length, sorted_keys));
     HK_TRY(hk_rows_restore(stream, &rows, picked, rows.length, sorted_values));
 done:

@@ -84,7 +84,7 @@ static hk_status give_picked(hk_stream *stream, const hk_key_rows *rows, const h
                              const hk_array *positions, bool keepdims, hk_array **result) {
     if (!result) return HK_OK;
     hk_array *picked = NULL;
-    hk_status status = hk_pick(stream, matrix, rows->length, positions, 1, NULL, &picked);
+    hk_status status = hk_pick_from_rows(stream, matrix, rows->length, positions, 1, NULL, &picked);
     if (status == HK_OK) status = hk_rows_column(stream, rows, picked, 0, keepdims, result);
     hk_array_release(picked);
     return status;
