@@ -39,33 +39,34 @@ template <class T> struct complex {
     __device__ complex &operator/=(T x) { return *this = *this / x; }
 };
 
-// A real operand takes no part in deduction, so that `2 * z` and `z / 3.0` work.
-template <class T> using Real = typename complex<T>::value_type;
+// A real operand takes no part in deduction, so that `2 * z` and `z / 3.0` work. The name is a
+// reserved one, since sources say `using namespace pycuda`.
+template <class T> using _Real = typename complex<T>::value_type;
 
 // clang-format off
 template <class T> __device__ complex<T> operator+(complex<T> z) { return z; }
 template <class T> __device__ complex<T> operator-(complex<T> z) { return {-z._M_re, -z._M_im}; }
 
 template <class T> __device__ complex<T> operator+(complex<T> z, complex<T> w) { return {z._M_re + w._M_re, z._M_im + w._M_im}; }
-template <class T> __device__ complex<T> operator+(complex<T> z, Real<T> x) { return {z._M_re + x, z._M_im}; }
-template <class T> __device__ complex<T> operator+(Real<T> x, complex<T> z) { return z + x; }
+template <class T> __device__ complex<T> operator+(complex<T> z, _Real<T> x) { return {z._M_re + x, z._M_im}; }
+template <class T> __device__ complex<T> operator+(_Real<T> x, complex<T> z) { return z + x; }
 
 template <class T> __device__ complex<T> operator-(complex<T> z, complex<T> w) { return z + -w; }
-template <class T> __device__ complex<T> operator-(complex<T> z, Real<T> x) { return z + -x; }
-template <class T> __device__ complex<T> operator-(Real<T> x, complex<T> z) { return -z + x; }
+template <class T> __device__ complex<T> operator-(complex<T> z, _Real<T> x) { return z + -x; }
+template <class T> __device__ complex<T> operator-(_Real<T> x, complex<T> z) { return -z + x; }
 
-template <class T> __device__ complex<T> operator*(complex<T> z, Real<T> x) { return {z._M_re * x, z._M_im * x}; }
-template <class T> __device__ complex<T> operator*(Real<T> x, complex<T> z) { return z * x; }
+template <class T> __device__ complex<T> operator*(complex<T> z, _Real<T> x) { return {z._M_re * x, z._M_im * x}; }
+template <class T> __device__ complex<T> operator*(_Real<T> x, complex<T> z) { return z * x; }
 
-template <class T> __device__ complex<T> operator/(complex<T> z, Real<T> x) { return {z._M_re / x, z._M_im / x}; }
-template <class T> __device__ complex<T> operator/(Real<T> x, complex<T> z) { return complex<T>(x) / z; }
+template <class T> __device__ complex<T> operator/(complex<T> z, _Real<T> x) { return {z._M_re / x, z._M_im / x}; }
+template <class T> __device__ complex<T> operator/(_Real<T> x, complex<T> z) { return complex<T>(x) / z; }
 
 template <class T> __device__ bool operator==(complex<T> z, complex<T> w) { return z._M_re == w._M_re && z._M_im == w._M_im; }
-template <class T> __device__ bool operator==(complex<T> z, Real<T> x) { return z == complex<T>(x); }
-template <class T> __device__ bool operator==(Real<T> x, complex<T> z) { return z == x; }
+template <class T> __device__ bool operator==(complex<T> z, _Real<T> x) { return z == complex<T>(x); }
+template <class T> __device__ bool operator==(_Real<T> x, complex<T> z) { return z == x; }
 template <class T> __device__ bool operator!=(complex<T> z, complex<T> w) { return !(z == w); }
-template <class T> __device__ bool operator!=(complex<T> z, Real<T> x) { return !(z == x); }
-template <class T> __device__ bool operator!=(Real<T> x, complex<T> z) { return !(z == x); }
+template <class T> __device__ bool operator!=(complex<T> z, _Real<T> x) { return !(z == x); }
+template <class T> __device__ bool operator!=(_Real<T> x, complex<T> z) { return !(z == x); }
 // clang-format on
 
 template <class T> __device__ complex<T> operator*(complex<T> z, complex<T> w) {
@@ -87,7 +88,7 @@ template <class T> __device__ T arg(complex<T> z) { return ::atan2(z._M_im, z._M
 template <class T> __device__ T norm(complex<T> z) { return z._M_re * z._M_re + z._M_im * z._M_im; }
 template <class T> __device__ complex<T> conj(complex<T> z) { return {z._M_re, -z._M_im}; }
 
-template <class T> __device__ complex<T> polar(T r, Real<T> t = T()) {
+template <class T> __device__ complex<T> polar(T r, _Real<T> t = T()) {
     return t == 0 ? complex<T>(r, t) : complex<T>(r * ::cos(t), r * ::sin(t));
 }
 
@@ -110,12 +111,12 @@ template <class T> __device__ complex<T> pow(complex<T> z, complex<T> w) {
     return w == T() ? complex<T>(1) : z == T() && w._M_re > 0 ? z : exp(w * log(z));
 }
 
-template <class T> __device__ complex<T> pow(Real<T> x, complex<T> w) {
+template <class T> __device__ complex<T> pow(_Real<T> x, complex<T> w) {
     return pow(complex<T>(x), w);
 }
 
 // A small whole power is exact where the products are.
-template <class T> __device__ complex<T> pow(complex<T> z, Real<T> x) {
+template <class T> __device__ complex<T> pow(complex<T> z, _Real<T> x) {
     if (x != ::rint(x) || ::fabs(x) > 128) return polar<T>(::pow(abs(z), x), arg(z) * x);
     complex<T> p(1);
     for (int n = int(::fabs(x)); n; n >>= 1, z *= z)

@@ -6,7 +6,7 @@
 #include "jit/request.h"
 
 typedef enum action {
-    DROP,   /* for the host compiler or the linker, or always on */
+    DROP,   /* for nvcc itself, the host compiler or the linker, or always on */
     RENAME, /* NVRTC wants the value joined on, or knows only one of the names */
     DEFINE, /* a macro */
     UNDEFINE,
@@ -41,6 +41,15 @@ static const flag known_flags[] = {
     {"-shared", "--shared", NO_VALUE, DROP, 0},
     {"-keep", "--keep", NO_VALUE, DROP, 0},
     {"-m64", "--m64", NO_VALUE, DROP, 0},
+    {"-v", "--verbose", NO_VALUE, DROP, 0},
+    {"-res-usage", "--resource-usage", NO_VALUE, DROP, 0},
+    {"-use-local-env", "--use-local-env", NO_VALUE, DROP, 0},
+    {"-save-temps", "--save-temps", NO_VALUE, DROP, 0},
+    {"-src-in-ptx", "--source-in-ptx", NO_VALUE, DROP, 0},
+    {"-noeh", "--no-exceptions", NO_VALUE, DROP, 0},
+    {"-Wreorder", "--Wreorder", NO_VALUE, DROP, 0},
+    {"-Wno-deprecated-declarations", "--Wno-deprecated-declarations", NO_VALUE, DROP, 0},
+    {"-forward-unknown-to-host-compiler", "--forward-unknown-to-host-compiler", NO_VALUE, DROP, 0},
     {"-minimal", "--minimal", NO_VALUE, RENAME, 12040},
     {"-use_fast_math", "--use_fast_math", NO_VALUE, RENAME, 0},
     {"-dlto", "--dlink-time-opt", NO_VALUE, REFUSE, 0},
@@ -51,6 +60,14 @@ static const flag known_flags[] = {
     {"-cudart", "--cudart", VALUE, DROP, 0},
     {"-code", "--gpu-code", VALUE, DROP, 0},
     {"-x", "--x", VALUE, DROP, 0},
+    {"-m", "--machine", VALUE, DROP, 0},
+    {"-t", "--threads", VALUE, DROP, 0},
+    {"-keep-dir", "--keep-dir", VALUE, DROP, 0},
+    {"-cudadevrt", "--cudadevrt", VALUE, DROP, 0},
+    {"-default-stream", "--default-stream", VALUE, DROP, 0},
+    {"-Werror", "--Werror", VALUE, DROP, 0},
+    {"-Xnvlink", "--nvlink-options", VALUE, DROP, 0},
+    {"-Xfatbin", "--fatbin-options", VALUE, DROP, 0},
     {"-Xptxas", "--ptxas-options", VALUE, RENAME, 0},
     {"-std", "--std", VALUE, RENAME, 0},
     {"-maxrregcount", "--maxrregcount", VALUE, RENAME, 0},
@@ -60,6 +77,8 @@ static const flag known_flags[] = {
     {"-prec-sqrt", "--prec-sqrt", VALUE, RENAME, 0},
     {"-rdc", "--relocatable-device-code", VALUE, RENAME, 0},
     {"-diag-suppress", "--diag-suppress", VALUE, RENAME, 0},
+    {"-diag-warn", "--diag-warn", VALUE, RENAME, 0},
+    {"-diag-error", "--diag-error", VALUE, RENAME, 0},
     {"-arch", "--gpu-architecture", VALUE, ARCH, 0},
     {"-gencode", "--generate-code", VALUE, ARCH, 0},
     {"-include", "--pre-include", VALUE, PRE_INCLUDE, 0},

@@ -92,6 +92,7 @@ static void nvcc_flags_are_dropped_or_translated(void) {
         "static_assert(A + B + C + FORCED == 7 && __cplusplus == 201402L, \"\");\n"
         "#ifdef GONE\n#error\n#endif",
         "-O2|-O3|-g|-m64|-Xcompiler|-fPIC|-Xcompiler=-Wall -O2|-ccbin|g++|-lcurand|-L/x|"
+        "-v|-res-usage|--machine|64|--default-stream|per-thread|-Werror|reorder|-t|2|"
         "--expt-relaxed-constexpr|--extended-lambda|-Wno-deprecated-gpu-targets|"
         "-use_fast_math|-std|c++14|-maxrregcount 32|-Xptxas|-O3|-lineinfo|-arch=sm_52|"
         "-DA=2 -1|-D|B=2|--define-macro=C=3|-DGONE|-UGONE|-I|extra|-include|forced.h",
