@@ -22,7 +22,9 @@ def test_elementwise_ranges():
         host[key] += 6
     kernel(1, x, stream=driver.Stream())
     kernel(1, x[:0])
-    np.testing.assert_array_equal(x.get(), host + 2)
+    with pytest.warns(RuntimeWarning, match="the rest are dropped"):
+        kernel(1, x, x.size)
+    np.testing.assert_array_equal(x.get(), host + 4)
     with pytest.raises(RuntimeError, match="not contiguous"):
         kernel(1, x[::2])
     with pytest.raises(TypeError, match="must be a GPUArray"):

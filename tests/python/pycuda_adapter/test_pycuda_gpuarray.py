@@ -55,6 +55,7 @@ def test_assignment_from_an_overlapping_slice():
 def test_reshaping_reads_the_same_memory():
     x = to_gpu(BLOCK)
     same(x.reshape(-1, 6), BLOCK.reshape(4, 6))
+    same(x.reshape(x.size / 6, 6), BLOCK.reshape(4, 6))
     same(x.reshape((4, 6), order="F"), BLOCK.reshape(6, 4).T)
     same(x.T.ravel(), BLOCK.ravel())
     same(x.view(np.complex64), BLOCK.view(np.complex64))

@@ -224,7 +224,9 @@ def test_what_nvcc_takes():
     source = """
         #include <memory.h>
         #include <pycuda-helpers.hpp>
-        __host__ float twice(float x) { return 2 * x; }
+        using namespace pycuda;
+        typedef float Real;
+        __host__ Real twice(Real x) { return 2 * x; }
         __global__ void keep_it(double *out) { u_int32_t n = 2; float_t x = 3; *out = pow(x, n); }
     """
     assert kept("it", module=SourceModule(source)) == 9
@@ -239,6 +241,16 @@ def test_cudas_headers_need_no_no_extern_c_and_halves_pass_as_bits():
         __global__ void keep_half(double *out, half x) { *out = float(x); }""")
     for value in np.float16(1.5), np.float16(1.5).view(np.uint16), np.float32(1.5):
         assert kept_quickly("half", value, module=module) == 1.5
+
+
+@pytest.mark.cuda_headers
+def test_an_old_dialect_gives_way_to_cudas_headers():
+    source = """
+        #include <cuda/std/cstdint>
+        #include <cublas_v2.h>
+        __global__ void keep_it(double *out) { *out = cuCabs({3, 4}); }"""
+    module = SourceModule(source, options=["-std=c++14"], no_extern_c=True)
+    assert kept("it", module=module) == 5
 
 
 @pytest.mark.parametrize(("real", "dtype"), [("float", np.complex64), ("double", np.complex128)])

@@ -161,6 +161,33 @@ def test_kernels_reach_mapped_registered_and_managed_memory():
     cuda.register_host_memory(aligned).base.unregister()
 
 
+def test_managed_memory_is_a_device_allocation():
+    managed = cuda.managed_zeros(8, np.float32, mem_flags=cuda.mem_attach_flags.GLOBAL)
+    cuda.memset_d32(dest=managed.base, data=np.float32(2).view(np.uint32), size=4)
+    increment().prepare("P").prepared_call((1, 1), (8, 1, 1), managed.base)
+    cuda.Context.synchronize()
+    assert managed.tolist() == [3] * 4 + [1] * 4
+    assert np.intp(managed.base) == managed.ctypes.data
+    assert cuda.mem_get_address_range(int(managed.base) + 31) == (managed.ctypes.data, 32)
+    managed.base.free()
+    with pytest.raises(cuda.LogicError, match="no allocation"):
+        cuda.mem_get_address_range(int(managed.base))
+
+
+def test_a_call_on_a_stream_is_done_with_its_handlers_arrays():
+    source = """__global__ void slowly_copy(float *y, float *x) {
+        for (long long start = clock64(); clock64() - start < 2000000;) {}
+        *y = *x;
+    }"""
+    kernel, stream = SourceModule(source).get_function("slowly_copy"), cuda.Stream()
+    x, y = cuda.pagelocked_zeros(1, np.float32), cuda.pagelocked_zeros(1, np.float32)
+    handlers = cuda.Out(y), cuda.In(x)
+    for value in 1, 2:
+        x[0] = value
+        kernel(*handlers, block=(1, 1, 1), stream=stream)
+        assert y[0] == value
+
+
 def test_a_stream_is_ordered_with_the_default_one():
     kernel, stream = increment(), cuda.Stream()
     host = cuda.pagelocked_zeros(8, np.float32)

@@ -65,11 +65,15 @@ class ArgumentHandler:
 class In(ArgumentHandler):
     def pre_call(self, stream: Stream | None) -> None:
         memcpy_htod_async(self.get_device_alloc(), self.array, stream)
+        if stream is not None:  # the program may reuse a page-locked array once the call returns
+            stream.synchronize()
 
 
 class Out(ArgumentHandler):
     def post_call(self, stream: Stream | None) -> None:
         memcpy_dtoh_async(self.array, self.get_device_alloc(), stream)
+        if stream is not None:
+            stream.synchronize()
 
 
 class InOut(In, Out): ...

@@ -112,6 +112,11 @@ jit_option = _enumeration(
     ERROR_LOG_BUFFER ERROR_LOG_BUFFER_SIZE_BYTES OPTIMIZATION_LEVEL TARGET_FROM_CUCONTEXT TARGET
     FALLBACK_STRATEGY""",
 )
+jit_target = _enumeration(
+    "jit_target",
+    " ".join(f"COMPUTE_{sm}={sm}" for sm in (50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 90))
+    + " COMPUTE_90A=65626",
+)
 jit_fallback = _enumeration("jit_fallback", "PREFER_PTX PREFER_BINARY")
 jit_input_type = _enumeration("jit_input_type", "CUBIN PTX FATBINARY OBJECT LIBRARY")
 
@@ -121,7 +126,15 @@ array_format = _enumeration(
     """UNSIGNED_INT8=1 UNSIGNED_INT16 UNSIGNED_INT32 SIGNED_INT8=8 SIGNED_INT16 SIGNED_INT32 HALF=16
     FLOAT=32""",
 )
-array3d_flags = _enumeration("array3d_flags", "LAYERED=1 SURFACE_LDST CUBEMAP=4 TEXTURE_GATHER=8")
+array3d_flags = _enumeration(
+    "array3d_flags", "LAYERED=1 ARRAY3D_LAYERED=1 SURFACE_LDST CUBEMAP=4 TEXTURE_GATHER=8"
+)
+array_cubemap_face = _enumeration(
+    "array_cubemap_face", "POSITIVE_X NEGATIVE_X POSITIVE_Y NEGATIVE_Y POSITIVE_Z NEGATIVE_Z"
+)
+graphics_register_flags = _enumeration(
+    "graphics_register_flags", "NONE READ_ONLY WRITE_DISCARD SURFACE_LDST=4 TEXTURE_GATHER=8"
+)
 address_mode = _enumeration("address_mode", "WRAP CLAMP MIRROR BORDER")
 filter_mode = _enumeration("filter_mode", "POINT LINEAR")
 TRSA_OVERRIDE_FORMAT = TRSF_READ_AS_INTEGER = 1

@@ -88,9 +88,9 @@ def memcpy_peer(
     _wait()
 
 
-def to_device(buffer: Any) -> DeviceAllocation:
-    allocation = mem_alloc(len(host_bytes(buffer)))
-    memcpy_htod(allocation, buffer)
+def to_device(bf_obj: Any) -> DeviceAllocation:
+    allocation = mem_alloc(len(host_bytes(bf_obj)))
+    memcpy_htod(allocation, bf_obj)
     return allocation
 
 
@@ -116,8 +116,9 @@ def _memset_family(element_size: int) -> tuple[Any, Any]:
         queue = stream_of(stream)._handle
         check(lib.hk_address_fill(queue, address, pitch, value, element_size, width, height))
 
-    def memset(dest: Any, data: int, count: int, stream: Stream | None = None) -> None:
-        memset_rows(dest, 0, data, count, 1, stream)
+    def memset(dest: Any, data: int, size: int, stream: Stream | None = None) -> None:
+        """`size` counts elements."""
+        memset_rows(dest, 0, data, size, 1, stream)
 
     return memset, memset_rows
 
@@ -149,6 +150,9 @@ class Memcpy2D:
 
     def set_dst_device(self, devptr: Any) -> None:
         self._ends["dst"] = devptr
+
+    src_device = property(lambda self: address_of(self._ends.get("src", 0)), set_src_device)
+    dst_device = property(lambda self: address_of(self._ends.get("dst", 0)), set_dst_device)
 
     set_src_unified, set_dst_unified = set_src_host, set_dst_host
     set_src_array = set_dst_array = staticmethod(refuse_textures)

@@ -76,7 +76,7 @@ class Texts:
         own = [f"{kind} pycuda_{variable}" for variable, kind in variables.items()]
         parameters = ", ".join([*own, *(each.declarator() for each in self._declared)])
         copies = "".join(
-            f"[[maybe_unused]] {kind} {variable} = pycuda_{variable}; "
+            f"__attribute__((unused)) {kind} {variable} = pycuda_{variable}; "
             for variable, kind in variables.items()
         )
         self.source += (

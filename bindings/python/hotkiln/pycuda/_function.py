@@ -86,7 +86,7 @@ class Function:
         self, args: Sequence[Any], grid: Any, block: Any, shared: Any, stream: Any, timed: bool
     ) -> float | None:
         if block is None:
-            raise ValueError("must specify block size: pass block=(x, y, z)")
+            raise ValueError("the call needs a block size: pass block=(x, y, z)")
         queue = stream_of(stream, self._kernel.device)
         options = attempt(pack_options, grid, block, shared or 0, False)
         binding = Binding(self._kernel, self._parameters, args)
@@ -180,6 +180,7 @@ class Function:
 
 for _name, _number in function_attribute.names.items():
     if _name != "MAX":
-        setattr(Function, _name.lower(), _Attribute(_number))
+        for _spelling in (_name, _name.lower()):
+            setattr(Function, _spelling, _Attribute(_number))
 for _old_name, _name in _OLD_NAMES.items():
     setattr(Function, _old_name, getattr(Function, _name))

@@ -14,7 +14,7 @@ from .._dtypes import DType, HostArray
 from .._ffi import fetch, ffi, lib
 from ._context import current_device
 from ._errors import LogicError, attempt, check
-from ._memory import allocate
+from ._memory import DeviceAllocation, allocate
 
 
 class HostPointer:
@@ -44,7 +44,9 @@ class HostPointer:
             "descr": dtype if dtype.names else dtype.descr,  # a list would lose the padding
             "data": (self._address, False),
         }
-        return np.asarray(self)
+        array = np.asarray(self)
+        del self.__array_interface__  # or np.intp(allocation) would give the elements
+        return array
 
 
 class PagelockedHostAllocation(HostPointer):
@@ -65,10 +67,14 @@ class AlignedHostAllocation(HostPointer):
         super().__init__(memory.ctypes.data + -memory.ctypes.data % alignment, memory)
 
 
-class ManagedAllocation(HostPointer):
+class ManagedAllocation(HostPointer, DeviceAllocation):
+    """It also goes wherever device memory does."""
+
     def __init__(self, size: int, flags: int) -> None:
-        buffer = allocate(max(size, 1), lib.HK_MEMORY_MANAGED)
-        super().__init__(lib.hk_buffer_address(buffer), buffer)
+        self._hold(allocate(max(size, 1), lib.HK_MEMORY_MANAGED), size)
+        super().__init__(self._address, None)
+
+    free = DeviceAllocation.free
 
     def attach(self, mem_flags: int, stream: object = None) -> None:
         """Has no effect: the memory stays visible to the host and to every stream."""
@@ -102,6 +108,7 @@ def array_in(kind: Any, shape: Shape, dtype: Any, order: Any, setting: Any) -> H
     dtype = dtype.base
     if min(sizes, default=0) < 0 or dtype.hasobject:
         raise ValueError(f"there can be no such array of shape {tuple(sizes)} and dtype {dtype}")
+    order = order or "C"
     if order not in ("C", "F", "c", "f"):
         raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     memory: HostPointer = kind(math.prod(sizes) * dtype.itemsize, setting)

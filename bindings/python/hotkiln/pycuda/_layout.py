@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -21,7 +22,13 @@ class ArrayFlags(NamedTuple):
 
 def shape_of(shape: Any) -> tuple[int, ...]:
     is_sequence = hasattr(shape, "__iter__") and getattr(shape, "ndim", 1) > 0
-    return tuple(map(operator.index, shape if is_sequence else (shape,)))
+    sizes = tuple(shape) if is_sequence else (shape,)
+    try:
+        return tuple(map(operator.index, sizes))
+    except TypeError:  # programs pass `n / 2`
+        if not all(isinstance(size, numbers.Real) and size % 1 == 0 for size in sizes):
+            raise
+    return tuple(map(int, sizes))
 
 
 def _packed(shape: Sequence[int], itemsize: int, inner_first: Iterable[int]) -> tuple[int, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _vectors  # noqa: F401  (declarations may name its types)
 from ._context import likely_device
+from ._errors import warn
 from ._function import Function
 from ._layout import splay
 from ._unsupported import refuse_textures
@@ -23,7 +24,7 @@ _KERNEL = """\
 #include <pycuda-complex.hpp>
 {preamble}
 extern "C" __global__ void {name}({parameters}) {{
-    [[maybe_unused]] size_t tid = threadIdx.x, cta_start = size_t(blockIdx.x) * blockDim.x;
+    size_t tid = threadIdx.x, cta_start = size_t(blockIdx.x) * blockDim.x;
     size_t total_threads = size_t(gridDim.x) * blockDim.x;
     {index_type} i;
     {loop_prep}
@@ -113,6 +114,11 @@ def get_elwise_kernel(
     return get_elwise_kernel_and_types(arguments, operation, name, keep, options, **kwargs)[1]
 
 
+def without_extras(declared: Sequence[object], args: tuple[Any, ...]) -> tuple[Any, ...]:
+    warn(f"the kernel takes {len(declared)} of these {len(args)} arguments: the rest are dropped")
+    return args[: len(declared)]
+
+
 def leading_array(declared: Sequence[VectorArg | ScalarArg], args: Sequence[Any]) -> Any:
     """The first array argument, which gives the count of elements. It checks them all."""
     if len(args) != len(declared):
@@ -167,7 +173,10 @@ class ElementwiseKernel:
             raise TypeError("give range or slice, not both")
         use_range = range is not None or slice is not None
         _, function, declared = self.generate_stride_kernel_and_types(use_range)
-        size = leading_array(declared[: -3 if use_range else -1], args).size
+        declared = declared[: -3 if use_range else -1]
+        if len(args) > len(declared):
+            args = without_extras(declared, args)
+        size = leading_array(declared, args).size
         bounds: tuple[int, ...] = (size,)
         if use_range:
             bounds = _bounds(range, size) if slice is None else slice.indices(size)

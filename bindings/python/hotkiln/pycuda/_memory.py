@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import operator
 import os
-from collections.abc import Sequence
 from typing import Any, NoReturn
 
-import hotkiln as hk
-
 from .._arguments import pack_pointer
-from .._array import describe, make_array
-from .._dtypes import DType, HostArray
-from .._ffi import CData, create, ffi, integer, lib, own
+from .._dtypes import HostArray
+from .._ffi import CData, create, ffi, integer, lib
 from ._context import current_device, likely_device
 from ._errors import LogicError, attempt, check
 
@@ -102,6 +99,17 @@ def mem_get_info() -> tuple[int, int]:
     return stats.free + max(stats.pool_reserved - stats.pool_used, 0), stats.total
 
 
+def mem_get_address_range(pointer: Any) -> tuple[int, int]:
+    """The start and size of the allocation that a pointer lies in."""
+    address = address_of(pointer)
+    # The call is rare, so it searches: a register of allocations would slow each of them.
+    for each in [pointer] if isinstance(pointer, DeviceAllocation) else gc.get_objects():
+        is_live = issubclass(type(each), DeviceAllocation) and getattr(each, "_buffer", None)
+        if is_live and 0 <= address - each._address < each._size:
+            return each._address, each._size
+    raise LogicError(f"not found: the address {address:#x} is in no allocation")
+
+
 def address_of(pointer: Any, size: int = 0) -> int:
     """Where a device pointer points. If its allocation is known, that must have `size` bytes."""
     if isinstance(pointer, DeviceAllocation):
@@ -115,23 +123,3 @@ def address_of(pointer: Any, size: int = 0) -> int:
     if hasattr(pointer, "gpudata"):
         return 0 if pointer.gpudata is None else address_of(pointer.gpudata, size)
     return integer(pointer, "a device pointer", signed=False)
-
-
-def allocation_of(array: hk.Array) -> DeviceAllocation:
-    """The whole buffer that an array of hotkiln lies in."""
-    buffer = own("buffer", lib.hk_buffer_retain(array._info.buffer))
-    allocation = DeviceAllocation.__new__(DeviceAllocation)
-    allocation._hold(buffer, lib.hk_buffer_size(buffer))
-    return allocation
-
-
-def array_at(
-    pointer: Any, shape: Sequence[int], dtype: DType, strides: Sequence[int] | None = None
-) -> hk.Array:
-    """An array of hotkiln at a device pointer. It keeps only a DeviceAllocation's memory alive."""
-    layout = describe(dtype, shape, strides)
-    address = address_of(pointer)
-    if isinstance(pointer, DeviceAllocation):
-        return make_array(dtype, lib.hk_array_from_buffer, pointer._buffer, 0, *layout, False)
-    place = likely_device().default_stream._handle, lib.HK_MEMORY_DEVICE, address
-    return make_array(dtype, lib.hk_array_wrap, *place, *layout, False, ffi.NULL, ffi.NULL)

@@ -117,7 +117,9 @@ def multi_take_put(
 ) -> Arrays:
     """For each array, out[dest_indices] = array[src_indices + its offset]."""
     if src_indices.shape != dest_indices.shape:
-        raise ValueError("src_indices and dest_indices must have one shape")
+        raise ValueError(
+            f"there are {src_indices.shape} places to take and {dest_indices.shape} to put"
+        )
     if src_offsets is not None:
         arrays = [x.ravel()[start:] for x, start in zip(arrays, src_offsets, strict=True)]
     taken = multi_take(arrays, src_indices, stream=stream)

@@ -12,6 +12,7 @@ import hotkiln as hk
 
 from .._ffi import CData, create, decode, encode, ffi, lib
 from .._module import _Settings
+from . import driver
 from ._constants import jit_input_type
 from ._context import current_device, likely_device
 from ._errors import CompileError, LogicError, UnsupportedError, attempt, translate, warn
@@ -21,6 +22,10 @@ from ._unsupported import TEXTURES
 DEFAULT_NVCC_FLAGS: list[str] = shlex.split(os.environ.get("PYCUDA_DEFAULT_NVCC_FLAGS", ""))
 
 _TEXTURE_REFERENCE = r"\b(texture|surface)\s*<"
+
+# Programs ask for these as the least that they need, and CUDA 13's C++ headers refuse them.
+_OLD_DIALECT = r"c\+\+(03|11|14)\b"
+_NEEDS_NEWER_DIALECT = "requires at least C++"
 
 
 def _with_c_linkage(source: str) -> str:
@@ -54,6 +59,8 @@ def _compile_program(
         source = source.decode("utf-8", "surrogateescape")
     flags = [flag.strip() for flag in (DEFAULT_NVCC_FLAGS if options is None else options)]
     flags = [*filter(None, flags), *([f"-arch={arch}"] if arch else [])]
+    if driver.CUDA_DEBUGGING:
+        flags, keep = [*flags, "-G"], True
     if not relocatable and _suits_minimal_nvrtc(source, flags):
         flags.append("--minimal")
     folders = filter(None, include_dirs or ())
@@ -73,11 +80,17 @@ def _compile_program(
     try:
         program = run(source) if no_extern_c else _run_with_c_linkage(run, source)
     except (hk.CompileError, ValueError) as error:
+        newer = re.sub(_OLD_DIALECT, "c++17", "\0".join(flags)).split("\0")
+        if newer != flags and _NEEDS_NEWER_DIALECT in str(error):
+            rest = keep, no_extern_c, None, cache_dir, include_dirs, relocatable
+            return _compile_program(source, target, newer, *rest)
         message = "compilation of kernel.cu failed"
         if re.search(_TEXTURE_REFERENCE, source):
             message += f": {TEXTURES}"
         elif "device-side kernel launch" in str(error):
             message += ": a kernel that launches kernels needs DynamicSourceModule"
+        elif "/thrust/" in str(error):
+            message += ": NVRTC cannot compile Thrust's algorithms: use CUB's, or hotkiln's arrays"
         raise CompileError(message, ["nvrtc", *flags], "", str(error)) from None
     except hk.Error as error:
         raise translate(error) from None

@@ -10,6 +10,7 @@ from ._constants import (
     TRSF_READ_AS_INTEGER,
     address_mode,
     array3d_flags,
+    array_cubemap_face,
     array_format,
     compute_mode,
     ctx_flags,
@@ -18,11 +19,13 @@ from ._constants import (
     filter_mode,
     func_cache,
     function_attribute,
+    graphics_register_flags,
     host_alloc_flags,
     ipc_mem_flags,
     jit_fallback,
     jit_input_type,
     jit_option,
+    jit_target,
     limit,
     mem_attach_flags,
     mem_host_register_flags,
@@ -97,6 +100,7 @@ from ._memory import (
     mem_alloc,
     mem_alloc_like,
     mem_alloc_pitch,
+    mem_get_address_range,
     mem_get_info,
 )
 from ._module import Module, module_from_buffer, module_from_file
@@ -118,3 +122,15 @@ mem_get_ipc_handle = refuse_ipc
 bind_array_to_texref = dtype_to_array_format = gpuarray_to_array = refuse_textures
 make_multichannel_2d_array = matrix_to_array = matrix_to_texref = np_to_array = refuse_textures
 memcpy_atoa = memcpy_atod = memcpy_atoh = memcpy_dtoa = memcpy_htoa = refuse_textures
+
+CUDA_DEBUGGING = False
+
+
+def set_debugging(flag: bool = True) -> None:
+    """Later sources are compiled for a debugger, and their files are kept."""
+    global CUDA_DEBUGGING
+    CUDA_DEBUGGING = flag
+
+
+def have_gl_ext() -> bool:
+    return False

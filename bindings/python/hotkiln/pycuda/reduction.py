@@ -14,7 +14,7 @@ import hotkiln as hk
 from ._folds import Texts, carried, carried_dtype, carrier_of, suits_engines
 from ._gpuarray import GPUArray
 from ._layout import splay
-from ._loops import Declarations, ElementwiseKernel, leading_array, parse
+from ._loops import Declarations, ElementwiseKernel, leading_array, parse, without_extras
 from ._storage import running_on, view_at
 from .compyte.dtypes import ScalarArg, VectorArg, dtype_to_ctype
 
@@ -64,6 +64,8 @@ class ReductionKernel:
         self, *args: Any, stream: Any = None, out: Any = None, allocator: Any = None
     ) -> GPUArray:
         """Gives a 0-d array, or `out` with the result in its first element."""
+        if len(args) > len(self._declared):
+            args = without_extras(self._declared, args)
         first = leading_array(self._declared, args)
         if out is None:
             allocator = allocator or self._allocator or getattr(first, "allocator", None)
