@@ -28,8 +28,8 @@ from ._cumulative import (
     cumulative_sum,
     diff,
 )
+from ._data_types import __array_namespace_info__ as __array_namespace_info__
 from ._data_types import (
-    __array_namespace_info__,
     bool_,
     can_cast,
     complex64,
@@ -217,7 +217,6 @@ __all__ = [
     "Scan",
     "SourceLine",
     "Stream",
-    "__array_namespace_info__",
     "add_along_axis",
     "add_at",
     "addbmm",
@@ -404,6 +403,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     __getattr__: Callable[[str], _pointwise.Function]
+del TYPE_CHECKING
 
 # Tracebacks, help() and pickles then show the public names.
 for _name in __all__:
