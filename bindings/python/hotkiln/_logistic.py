@@ -110,8 +110,8 @@ def logistic_regression(
     `n_classes` is by default the largest label + 1. `init` is a fit or a pair (coef, intercept) to
     start from.
 
-    A fit converges once no part of the gradient is above `tol` and the objective has settled. If
-    it has not in `max_iter` iterations, it gives a ConvergenceWarning, unless `warn` is False.
+    A fit goes on until no part of the gradient is above `tol` and the objective has settled. One
+    that has not converged in `max_iter` iterations gives a ConvergenceWarning, if `warn` is True.
     `progress` is as in kmeans.
 
     The results are where the data is: NumPy arrays for host data, else hotkiln arrays.

@@ -56,7 +56,7 @@ typedef struct hk_logistic_stats {
     double gradient; /* as in hk_logistic_progress */
     int64_t n_iter;
     int64_t evaluations;
-    bool converged; /* false if max_iter or rounding ended the fit */
+    bool converged; /* false if max_iter or rounding ended the fit too soon */
 } hk_logistic_stats;
 
 /* Fits the rows of `data` (rows x features) to `labels`, which are whole numbers from 0 in any real

@@ -67,6 +67,15 @@ def test_at_the_same_tol_it_is_no_worse_than_scikit_learn_or_says_so(name, is_sc
     assert not fit.converged or excess(fit, peer_fit(data, labels, C=C), data, labels, C=C) <= 1e-5
 
 
+@pytest.mark.filterwarnings("error")
+def test_it_does_not_warn_where_scikit_learn_just_converges():
+    data, labels = problem(100, 7, 3, "float64", seed=3)
+    data *= np.linspace(1, 6, 7)
+    peer = peer_fit(data, labels)
+    fit = hk.logistic_regression(data, labels, max_iter=int(peer.n_iter_[0]) + 2)
+    assert fit.converged and excess(fit, peer, data, labels) <= 1e-5
+
+
 @pytest.mark.gpu
 def test_5000_features_and_many_classes():
     data, labels = problem(1000, 5000, 30)
