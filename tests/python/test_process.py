@@ -29,8 +29,12 @@ STRAY_WRITE = """__global__ void stray(int *out) {
 }"""
 
 
-def test_the_public_names_are_all_that_is_exposed():
-    assert sorted(name for name in vars(hk) if not name.startswith("_")) == sorted(hk.__all__)
+def test_the_public_names_are_all_that_is_exposed(run_python):
+    """In a new process, since importing a subpackage adds its name."""
+    run_python("""
+        import hotkiln as hk
+        assert sorted(name for name in vars(hk) if not name.startswith("_")) == sorted(hk.__all__)
+    """)
     assert repr(hk.CompileError) == "<class 'hotkiln.CompileError'>"
 
 

@@ -66,6 +66,7 @@ static void test_checked_mode_reuses_nothing(void) {
 int main(void) {
     set_up(NULL);
     if (!hk_device_get_properties(device)->memory_pools) return EXIT_SKIPPED;
+    if (device->checks_everything) return EXIT_SKIPPED;
     device->spares.is_enabled = true;
     RUN(test_a_spare_serves_its_own_size_and_stream);
     RUN(test_large_and_shared_buffers_go_back_to_the_driver);

@@ -53,6 +53,7 @@ def test_any_layout(data, shape):
     assert_same(hk.fuse(lambda x, y: x * y - x)(x.device, y.device), x.host * y.host - x.host)
 
 
+@pytest.mark.unchecked  # a checked module asks for the program of its checks too
 def test_one_kernel_serves_all_sizes_and_scalars(device):
     function = hk.fuse(lambda x, scale, shift=1: x * (scale * 2) - shift + x)
     x = array(1000, "uint16")

@@ -75,7 +75,7 @@ def test_fills(bits, width, height, spare, value):
     memory, stream = cuda.to_device(expected), cuda.Stream()
     getattr(cuda, f"memset_d2d{bits}")(memory, expected.strides[0], value, width, height)
     last_row = int(memory) + 5 * expected.strides[0]
-    getattr(cuda, f"memset_d{bits}_async")(last_row, data=value, count=width, stream=stream)
+    getattr(cuda, f"memset_d{bits}_async")(last_row, data=value, size=width, stream=stream)
     expected[:height, :width] = expected[5, :width] = value % 2**bits
     assert np.array_equal(cuda.from_device_like(memory, expected), expected)
 
