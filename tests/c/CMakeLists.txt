@@ -7,6 +7,13 @@ foreach(source IN LISTS tests)
   target_link_libraries(${name} PRIVATE hotkiln::hotkiln_static)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  # NVRTC's own allocations are most of the time under ASan. The tests that only compile kernels
+  # skip their stack traces too.
+  set(asan "ASAN_OPTIONS=quarantine_size_mb=32")
+  if(name MATCHES "_families$")
+    string(APPEND asan ":malloc_context_size=0")
+  endif()
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${asan}")
 endforeach()
 
 file(GLOB_RECURSE extras CONFIGURE_DEPENDS extra.cmake)
