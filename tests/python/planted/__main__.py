@@ -18,29 +18,18 @@ import hotkiln as hk
 from . import sanitizer
 from .cases import CASES
 from .comparison import Comparison
+from .reach import unreached
 from .runner import CLEAN, NOT_RUN, Runner, Verdict, markdown
 from .workloads import TOO_LARGE_FOR_RACECHECK, WORKLOADS
 
 TOOLS = ("memcheck", "racecheck")
 TOO_LARGE = Verdict("skipped", "too large")
-KERNEL_SOURCES = Path(__file__).parents[3] / "kernel_src"
 
 
 def bugs(runner, device, names):
     comparison = Comparison(runner, device, [CASES[name] for name in names])
     comparison.run()
     return comparison.report()
-
-
-def unreached(logs):
-    """The built-in kernels that no workload compiled or loaded. A log gives a file's name without
-    its folder, so among namesakes the workload's name decides."""
-    files = [path.relative_to(KERNEL_SOURCES) for path in KERNEL_SOURCES.rglob("*.cu")]
-    for file in sorted(file for file in files if file.parts[0] != "check"):
-        has_namesake = sum(other.name == file.name for other in files) > 1
-        own = [log for name, log in logs if not has_namesake or name.startswith(file.parent.name)]
-        if not any(f" {file.name} " in log for log in own):
-            yield str(file)
 
 
 def builtins(runner, device, names):

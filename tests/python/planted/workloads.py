@@ -9,6 +9,8 @@ import numpy as np
 import hotkiln as hk
 from hotkiln._ffi import check, lib
 
+from .array_workloads import ARRAY_WORKLOADS
+
 
 def points(rows, features, dtype="float32", seed=0):
     values = np.random.default_rng(seed).standard_normal((rows, features))
@@ -40,8 +42,9 @@ def arrays():
 def distances(queries, data, metric):
     """Smaller is nearer."""
     queries, data = queries.astype("f8"), data.astype("f8")
-    if metric == "l2":
-        return np.array([np.linalg.norm(data - query, axis=1) for query in queries])
+    if metric in ("l1", "l2"):
+        order = 1 if metric == "l1" else 2
+        return np.array([np.linalg.norm(data - query, order, axis=1) for query in queries])
     if metric == "dot":
         return -queries @ data.T
     norms = np.outer(np.linalg.norm(queries, axis=1), np.linalg.norm(data, axis=1))
@@ -126,6 +129,28 @@ def kmeans_merge():
         np.testing.assert_array_equal(total.numpy(), merged(ours, theirs))
 
 
+def classify(rows, features, classes, dtype, **options):
+    data, labels = points(rows, features, dtype), np.arange(rows) % classes
+    fit = hk.logistic_regression(data, labels, max_iter=3, warn=False, progress=False, **options)
+    coef = fit.coef.astype("f8")
+    scores = data @ coef.T + fit.intercept
+    logs = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+    np.testing.assert_allclose(fit.predict_log_proba(data), logs, atol=1e-4)
+    # Balanced weights have a mean of 1, and are all 1 for classes of equal size.
+    objective = ((coef**2).sum() / 2 - logs[np.arange(rows), labels].sum()) / rows
+    np.testing.assert_allclose(fit.objective, objective, rtol=1e-4)
+    assert objective < np.log(classes)
+
+
+def logistic_fused():
+    classify(303, 45, 3, "float32", class_weights="balanced")
+
+
+def logistic_products():
+    """The fused kernel has no registers for so many classes."""
+    classify(111, 7, 37, "float64")
+
+
 def _searches(*problems):
     return functools.partial(search_random, *problems)
 
@@ -145,6 +170,7 @@ WORKLOADS = {
         (701, 7, 19, 5, "float64", "cosine"),
         (701, 21, 3, 5, "uint8", "dot"),
     ),
+    "knn_manhattan": _searches((701, 21, 19, 5, "float32", "l1"), (301, 3, 45, 5, "uint8", "l1")),
     "knn_tight_clusters": knn_tight_clusters,
     "knn_equal_rows": knn_equal_rows,
     "kmeans_tensor": kmeans_tensor,
@@ -153,5 +179,8 @@ WORKLOADS = {
     "kmeans_crowded": kmeans_crowded,
     "kmeans_merge": kmeans_merge,
     "kmeans_screening": kmeans_screening,
+    "logistic_fused": logistic_fused,
+    "logistic_products": logistic_products,
+    **ARRAY_WORKLOADS,
 }
-TOO_LARGE_FOR_RACECHECK = {"kmeans_screening"}
+TOO_LARGE_FOR_RACECHECK = {"kmeans_screening", "sort_full_tiles"}
