@@ -151,19 +151,11 @@ static void fetch_results(const hk_nvrtc *nvrtc, nvrtc_program *program, const a
     }
 }
 
-/* glibc gives the compiler's memory back after each compile, and faulting it in again is slow in a
- * sandbox. Once it has seen a large block freed, it keeps up to twice as much. */
-static void keep_the_heap_warm(void) {
-    void *volatile block = malloc((size_t)16 << 20);
-    free(block);
-}
-
 static nvrtc_result call_nvrtc(const hk_request *request, const arguments *call,
                                hk_output *output) {
     const hk_nvrtc *nvrtc = &request->compiler->nvrtc;
     nvrtc_program *program = NULL;
     hk_text log = {0};
-    keep_the_heap_warm();
     hk_nvrtc_enter();
     nvrtc_result result =
         nvrtc->create(&program, call->source.data, request->inputs[0].name,
