@@ -5,6 +5,12 @@
 
 #include "base/embedded.h"
 
+static bool has_quick_mode(const hk_target *target) {
+    const hk_compiler_info *compiler = NULL;
+    return !target->ptx && hk_compiler_find(target, &compiler) == HK_OK &&
+           compiler->version >= 13000;
+}
+
 hk_status hk_generated_compile(const hk_source_generator *generator, const hk_target *target,
                                hk_program **program) {
     hk_status status = HK_OK;
@@ -20,11 +26,13 @@ hk_status hk_generated_compile(const hk_source_generator *generator, const hk_ta
 
     hk_compile_options options;
     hk_compile_options_init(&options);
-    const char *flags[2];
+    const char *flags[3];
     options.options = flags;
     if (generator->rounds_products) flags[options.option_count++] = "-fmad=false";
     /* It leaves out declarations that only a user's text could need, which saves time. */
     if (!generator->text_count) flags[options.option_count++] = "-minimal";
+    if (generator->compiles_quickly && has_quick_mode(target))
+        flags[options.option_count++] = "-Ofc=mid";
     options.headers = headers;
     options.header_count = count;
     HK_TRY(hk_builtin_compile_file(generator->file, &options, target, program));

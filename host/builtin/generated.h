@@ -20,7 +20,8 @@ typedef struct hk_source_generator {
     const hk_header *texts;
     size_t text_count;
 
-    bool rounds_products; /* a * b + c is never contracted to an fma */
+    bool rounds_products;  /* a * b + c is never contracted to an fma */
+    bool compiles_quickly; /* at the price of about a tenth more instructions */
 } hk_source_generator;
 
 hk_status hk_generated_compile(const hk_source_generator *generator, const hk_target *target,

@@ -187,6 +187,14 @@ def more_cases() -> list[Case]:
     rng = hk.random.default_rng(1)
     return [
         Case("add, 2^26 float16", normal((n,), (n,), dtype="float16"), add),
+        Case("sin of 2^26", normal((n,)), lambda xp, x: xp.sin(x), tolerance=1e-6),
+        Case(
+            "exp of 2^26 float64",
+            normal((n,), dtype="float64"),
+            lambda xp, x: xp.exp(x),
+            tolerance=1e-14,
+        ),
+        Case("remainder of 2^26", normal((n,), (n,)), lambda _, x, y: x % y, tolerance=1e-6),
         Case("8192 x 8192 + a row", normal(square, square[1:]), add),
         Case("2^24 x 3 + a row", normal((2**24, 3), (3,)), add),
         Case("x.T + y, 8192 x 8192", normal(square, square), lambda _, x, y: x.T + y),

@@ -151,6 +151,9 @@ hk_status hk_formula_run(hk_stream *stream, hk_bound_formula *bound, hk_sweep_bo
                                          .context = bound,
                                          .rounds_products = true};
     body->length = hk_formula_length(bound);
+    /* A lone operator's first use should not be felt. Who fuses wants the last of the speed. */
+    body->source.compiles_quickly =
+        body->length != HK_BODY_SHORT && bound->formula->node_count == 1;
     HK_TRY(hk_sweep_run(stream, sweep, body));
     if (flag) HK_TRY(hk_array_to_host(stream, flag, sizeof(int32_t), &has_negative_exponent));
     if (has_negative_exponent) status = refuse_negative_exponent();

@@ -38,8 +38,10 @@ static hk_sweep_variant variant_for(hk_dtype dtype, int64_t rows, int64_t column
     hk_sweep_add(&each.sweep, HK_SWEEP_INPUT, &input);
     CHECK_OK(hk_sweep_make_plan(&each.sweep, HK_BODY_SHORT, &each.plan));
 
-    const hk_source_generator generator = {
-        .file = "sweep/sweep.cu", .write = write_source, .context = &each};
+    const hk_source_generator generator = {.file = "sweep/sweep.cu",
+                                           .write = write_source,
+                                           .context = &each,
+                                           .compiles_quickly = dtype == HK_FLOAT64};
     for (size_t i = 0; i < HK_COUNT(GENERATIONS); i++) {
         const hk_target target = announced_target("step", GENERATIONS[i]);
         hk_program *program = NULL;
