@@ -194,7 +194,12 @@ def more_cases() -> list[Case]:
             lambda xp, x: xp.exp(x),
             tolerance=1e-14,
         ),
-        Case("remainder of 2^26", normal((n,), (n,)), lambda _, x, y: x % y, tolerance=1e-6),
+        Case(
+            "remainder of 2^26",
+            lambda inputs: (inputs.normal(n), inputs.uniform(n) + 0.5),  # never by 0
+            lambda _, x, y: x % y,
+            tolerance=1e-6,
+        ),
         Case("8192 x 8192 + a row", normal(square, square[1:]), add),
         Case("2^24 x 3 + a row", normal((2**24, 3), (3,)), add),
         Case("x.T + y, 8192 x 8192", normal(square, square), lambda _, x, y: x.T + y),
