@@ -122,7 +122,8 @@ hk_status hk_stack(hk_stream *stream, const hk_array *const *arrays, size_t coun
     hk_array **expanded = NULL;
     HK_BEGIN_RESULT(stream, result);
     HK_TRY(require_arrays(stream, arrays, count));
-    HK_REQUIRE_MEMORY(expanded = calloc(count, sizeof(hk_array *)));
+    expanded = calloc(count, sizeof(hk_array *));
+    HK_REQUIRE_MEMORY(expanded);
     const hk_shape shape = hk_shape_of(hk_array_get_info(arrays[0]));
     for (size_t i = 0; i < count; i++) {
         const hk_array_info *info = hk_array_get_info(arrays[i]);

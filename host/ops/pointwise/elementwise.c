@@ -61,7 +61,8 @@ hk_status hk_elementwise_create(const char *inputs, const char *outputs, const c
     HK_REQUIRE_ARG(outputs);
     HK_REQUIRE_ARG(operation);
     HK_TRY(hk_options_read(&chosen, options, "hk_elementwise_options"));
-    HK_REQUIRE_MEMORY(made = malloc(sizeof *made));
+    made = malloc(sizeof *made);
+    HK_REQUIRE_MEMORY(made);
     *made = (hk_elementwise){.references = 1, .kernels = HK_KERNEL_CACHE};
     made->name = keep(made, chosen.name ? chosen.name : "elementwise");
     made->texts[OPERATION] = (hk_header){"operation", keep(made, operation)};

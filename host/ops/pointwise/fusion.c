@@ -25,7 +25,8 @@ hk_status hk_fusion_create(size_t input_count, hk_fusion **fusion) {
     HK_REQUIRE(input_count <= HK_MAX_FUSED_INPUTS, HK_ERROR_VALUE,
                "a fused kernel may have %d inputs, arrays and scalars together: split the work",
                HK_MAX_FUSED_INPUTS);
-    HK_REQUIRE_MEMORY(*fusion = malloc(sizeof **fusion));
+    *fusion = malloc(sizeof **fusion);
+    HK_REQUIRE_MEMORY(*fusion);
     **fusion = (hk_fusion){.references = 1,
                            .formula = {.name = "fused", .input_count = (int32_t)input_count},
                            .kernels = HK_KERNEL_CACHE,
