@@ -2,6 +2,7 @@
 #include <hotkiln/addresses.h>
 #include <inttypes.h>
 
+#include "core/capture.h"
 #include "core/context.h"
 #include "core/wait.h"
 
@@ -12,12 +13,17 @@ static hk_status check_queued(hk_device *device, cu_result result, const char *a
                    device->id, action);
 }
 
+static hk_status enter(const hk_stream *stream, hk_scope *scope) {
+    const hk_status status = hk_refuse_capture(stream, "a copy or fill by raw address");
+    return status == HK_OK ? hk_enter(stream->device, scope) : status;
+}
+
 static hk_status copy_with_host(const hk_host_copy *copy) {
     hk_status status = HK_OK;
     hk_scope scope = {0};
     HK_REQUIRE(copy->stream, HK_ERROR_VALUE, "copying: `stream` is NULL");
     hk_device *device = copy->stream->device;
-    HK_TRY(hk_enter(device, &scope));
+    HK_TRY(enter(copy->stream, &scope));
     if (!copy->size) goto done;
     HK_REQUIRE(copy->host, HK_ERROR_VALUE, "the host side of a copy of %" PRIu64 " bytes is NULL",
                copy->size);
@@ -46,7 +52,7 @@ hk_status hk_address_copy(hk_stream *stream, uint64_t target, uint64_t source, u
     hk_scope scope = {0};
     HK_REQUIRE_ARG(stream);
     hk_device *device = stream->device;
-    HK_TRY(hk_enter(device, &scope));
+    HK_TRY(enter(stream, &scope));
     if (!size) goto done;
     HK_TRY(check_queued(
         device, device->driver->copy_on_device(target, source, size, stream->native), "copying"));
@@ -93,7 +99,7 @@ hk_status hk_address_copy_rows(hk_stream *stream, const hk_rows *target, const h
     HK_REQUIRE_ARG(target);
     HK_REQUIRE_ARG(source);
     hk_device *device = stream->device;
-    HK_TRY(hk_enter(device, &scope));
+    HK_TRY(enter(stream, &scope));
     if (!width || !height || !depth) goto done;
     HK_TRY(describe_rows(device, target, "target", &copy, &copy.target));
     HK_TRY(describe_rows(device, source, "source", &copy, &copy.source));
@@ -126,7 +132,7 @@ hk_status hk_address_fill(hk_stream *stream, uint64_t target, uint64_t pitch, ui
     HK_REQUIRE_ARG(stream);
     HK_REQUIRE(element_size == 1 || element_size == 2 || element_size == 4, HK_ERROR_VALUE,
                "a fill has elements of 1, 2 or 4 bytes, not %" PRIu32, element_size);
-    HK_TRY(hk_enter(stream->device, &scope));
+    HK_TRY(enter(stream, &scope));
     if (!width || !height) goto done;
     if (height == 1) pitch = width * element_size;
     HK_REQUIRE(target % element_size == 0 && pitch % element_size == 0, HK_ERROR_VALUE,

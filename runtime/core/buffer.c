@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/capture.h"
 #include "core/context.h"
 #include "core/wait.h"
 
@@ -154,7 +155,8 @@ hk_status hk_buffer_use(hk_buffer *buffer, hk_stream *stream, hk_access access) 
     HK_REQUIRE((unsigned)access <= HK_ACCESS_WRITE, HK_ERROR_VALUE, "%d is no hk_access", access);
     HK_TRY(hk_require_device(stream, buffer->device, "buffer"));
     HK_TRY(hk_enter(buffer->device, &scope));
-    HK_TRY(hk_buffer_note(buffer, stream, access));
+    HK_TRY(hk_is_capturing(stream) ? hk_capture_use(stream, buffer, access)
+                                   : hk_buffer_note(buffer, stream, access));
 done:
     hk_leave(&scope);
     return status;

@@ -2,10 +2,8 @@
 #ifndef HK_CORE_CHECKED_H
 #define HK_CORE_CHECKED_H
 
-#include <hotkiln/launch.h>
-
 #include "check/plan.h"
-#include "core/module.h"
+#include "core/launch.h"
 
 /* What a checked module has besides. */
 typedef struct hk_checks {
@@ -28,17 +26,6 @@ hk_status hk_checks_add_kernel(hk_kernel *kernel);
 void hk_checks_warn(hk_kernel *kernel, unsigned notes);
 
 /* checked_launch.c */
-
-/* A launch whose arguments are bound. */
-typedef struct hk_launch {
-    hk_kernel *kernel;
-    hk_stream *stream;
-    const hk_launch_options *options;
-    const hk_arg *args;
-    size_t arg_count;
-    struct hk_slot *slots;
-    void **values;
-} hk_launch;
 
 /* Prepares the checks, calls `enqueue`, and waits for the verdict. */
 hk_status hk_launch_checked(const hk_launch *call, hk_status (*enqueue)(const hk_launch *call));

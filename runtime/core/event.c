@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "core/capture.h"
 #include "core/context.h"
 #include "core/wait.h"
 
@@ -54,6 +55,7 @@ hk_status hk_event_record(hk_event *event, hk_stream *stream) {
     HK_REQUIRE_ARG(event);
     HK_REQUIRE_ARG(stream);
     HK_TRY(hk_require_device(stream, event->device, "event"));
+    HK_TRY(hk_refuse_capture(stream, "recording an event"));
     HK_TRY(hk_enter(event->device, &scope));
     HK_TRY(HK_CALL(event->device, event_record, event->native, stream->native));
     atomic_store_explicit(&event->recorded, true, memory_order_relaxed);
@@ -70,6 +72,7 @@ hk_status hk_stream_wait_event(hk_stream *stream, hk_event *event) {
     HK_REQUIRE(stream->device->driver == event->device->driver, HK_ERROR_VALUE,
                "a stream on %s cannot wait for work on %s: synchronize that work instead",
                stream->device->id, event->device->id);
+    HK_TRY(hk_refuse_capture(stream, "waiting for another stream"));
     HK_TRY(hk_enter(stream->device, &scope));
     HK_TRY(HK_CALL(stream->device, stream_wait_event, stream->native, event->native, 0));
 done:

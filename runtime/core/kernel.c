@@ -161,6 +161,11 @@ done:
     return status;
 }
 
+hk_status hk_kernel_get_resources(const hk_kernel *kernel, hk_kernel_resources *resources) {
+    if (!kernel) return hk_fail(HK_ERROR_VALUE, "%s: `kernel` is NULL", __func__);
+    return hk_program_read_resources(kernel->program, kernel->signature, resources);
+}
+
 const hk_parameter_details *hk_kernel_parameter_details(hk_kernel *kernel, size_t index) {
     static const hk_parameter_details unknown = {0};
     const hk_parameter_details *all = atomic_load_explicit(&kernel->details, memory_order_acquire);

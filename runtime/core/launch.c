@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "core/buffer.h"
+#include "core/capture.h"
 #include "core/checked.h"
 #include "core/context.h"
 #include "core/host_arguments.h"
@@ -103,15 +104,28 @@ done:
     return status;
 }
 
-static hk_status run(const hk_launch *call) {
+hk_status hk_launch_run(const hk_launch *call) {
+    if (hk_is_capturing(call->stream)) return hk_capture_launch(call);
     return call->kernel->module->checks ? hk_launch_checked(call, enqueue) : enqueue(call);
+}
+
+/* A replay would not see changes to host memory, nor copy results back. */
+static hk_status refuse_host_pointers(const hk_launch *call) {
+    for (size_t i = 0; i < call->arg_count; i++) {
+        const hk_binding binding = hk_binding_of(call->kernel, call->args, i);
+        if (binding.arg->kind == HK_ARG_HOST && hk_takes_address(binding.parameter))
+            return hk_refuse(&binding, HK_ERROR_VALUE,
+                             "a graph cannot use host memory: copy it to the device first");
+    }
+    return HK_OK;
 }
 
 static hk_status enqueue_with_host_arrays(const hk_launch *call) {
     hk_status status = HK_OK;
     hk_host_arguments hosts = {0};
+    if (hk_is_capturing(call->stream)) HK_TRY(refuse_host_pointers(call));
     HK_TRY(hk_host_arguments_upload(&hosts, call->kernel, call->stream, call->args, call->slots));
-    HK_TRY(run(call));
+    HK_TRY(hk_launch_run(call));
     HK_TRY(hk_host_arguments_download(&hosts, call->stream));
 done:
     hk_host_arguments_free(&hosts);
@@ -132,7 +146,7 @@ static hk_status check_and_enqueue(const hk_launch *call) {
     if (call->options->shared) HK_TRY(hk_kernel_allow_shared(call->kernel, call->options->shared));
     if (call->options->cooperative) HK_TRY(check_cooperative(call));
     if (volume(call->options->grid) == 0) goto done;
-    HK_TRY(has_host_arrays ? enqueue_with_host_arrays(call) : run(call));
+    HK_TRY(has_host_arrays ? enqueue_with_host_arrays(call) : hk_launch_run(call));
 done:
     hk_leave(&scope);
     return status;

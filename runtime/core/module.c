@@ -97,6 +97,7 @@ static hk_status link_and_load(hk_module *module) {
     hk_text archive = {0};
     jit_options jit;
     HK_TRY(read_device_runtime(module, &archive));
+    module->launches_kernels = archive.size > 0;
     start_options(&jit);
     if (module->checks && !archive.size)
         add_option(&jit, CU_JIT_MAX_REGISTERS, HK_CHECKED_REGISTERS);

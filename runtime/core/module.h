@@ -17,6 +17,7 @@ struct hk_module {
     pthread_mutex_t lock;
     hk_map kernels;           /* by symbol */
     struct hk_checks *checks; /* NULL unless it is in checked mode */
+    bool launches_kernels;    /* it is linked with CUDA's device runtime */
     size_t program_count;
     hk_program *programs[];
 };

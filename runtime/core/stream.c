@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/capture.h"
 #include "core/context.h"
 #include "core/wait.h"
 
@@ -119,14 +120,17 @@ void hk_stream_release(hk_stream *stream) {
     if (!stream || stream->permanent || hk_is_forked()) return;
     hk_device *device = stream->device;
     hk_scope scope = {0};
+    hk_graph *unfinished = NULL;
     /* Under the lock, or hk_stream_wrap could find a stream that is on its way out. */
     pthread_mutex_lock(&device->streams.lock);
     if (hk_refcount_release(&stream->references)) {
         hk_enter_quietly(device, &scope);
+        unfinished = atomic_exchange(&stream->capture, NULL);
         retire(stream);
         hk_stream_drop(stream);
     }
     pthread_mutex_unlock(&device->streams.lock);
+    hk_graph_release(unfinished);
     hk_leave(&scope);
 }
 
@@ -139,6 +143,7 @@ hk_status hk_stream_synchronize(hk_stream *stream) {
     hk_status status = HK_OK;
     hk_scope scope = {0};
     HK_REQUIRE_ARG(stream);
+    HK_TRY(hk_refuse_capture(stream, "waiting for the stream"));
     HK_TRY(hk_enter(stream->device, &scope));
     HK_TRY(hk_wait_for_stream(stream));
 done:
@@ -152,6 +157,7 @@ hk_status hk_stream_query(hk_stream *stream, bool *done) {
     HK_REQUIRE_ARG(done);
     *done = false;
     HK_REQUIRE_ARG(stream);
+    HK_TRY(hk_refuse_capture(stream, "asking whether the stream is done"));
     HK_TRY(hk_enter(stream->device, &scope));
     HK_TRY(
         hk_check_query(stream->device, stream->device->driver->stream_query(stream->native), done));
@@ -166,6 +172,7 @@ hk_status hk_stream_wait_stream(hk_stream *stream, hk_stream *other) {
     HK_REQUIRE_ARG(stream);
     HK_REQUIRE_ARG(other);
     if (stream == other) goto done;
+    HK_TRY(hk_refuse_capture(other, "another stream's wait"));
     HK_TRY(hk_event_create(other->device, false, &event));
     HK_TRY(hk_event_record(event, other));
     HK_TRY(hk_stream_wait_event(stream, event));

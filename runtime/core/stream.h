@@ -17,7 +17,8 @@ struct hk_stream {
     bool permanent; /* part of the device, and not counted */
     bool owned;
     hk_refcount references;
-    hk_refcount holds; /* the references count as one */
+    hk_refcount holds;                  /* the references count as one */
+    _Atomic(struct hk_graph *) capture; /* what its work is recorded in, if anything */
 
     /* Under the lock of hk_streams. */
     bool retired;

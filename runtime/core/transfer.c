@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/buffer.h"
+#include "core/capture.h"
 #include "core/context.h"
 #include "core/wait.h"
 
@@ -41,6 +42,20 @@ done:
     return status;
 }
 
+/* The data goes to the device now, and each replay copies it from there. */
+static hk_status capture_upload(hk_buffer *target, uint64_t offset, hk_host_copy copy) {
+    hk_status status = HK_OK;
+    hk_transfer step = {.target = target, .target_offset = offset, .size = copy.size};
+    HK_TRY(hk_buffer_create(copy.stream, HK_MEMORY_DEVICE, copy.size, &step.source));
+    HK_TRY(hk_buffer_note(step.source, copy.stream, HK_ACCESS_WRITE));
+    copy.device = step.source->address;
+    HK_TRY(copy_with_host(step.source, &copy));
+    HK_TRY(hk_capture_transfer(copy.stream, &step));
+done:
+    hk_buffer_release(step.source);
+    return status;
+}
+
 static hk_status transfer(hk_buffer *buffer, uint64_t offset, hk_host_copy copy) {
     hk_status status = HK_OK;
     hk_scope scope = {0};
@@ -49,6 +64,11 @@ static hk_status transfer(hk_buffer *buffer, uint64_t offset, hk_host_copy copy)
     if (!copy.size) goto done;
     HK_REQUIRE(copy.host, HK_ERROR_VALUE, "the host side of a copy of %" PRIu64 " bytes is NULL",
                copy.size);
+    if (hk_is_capturing(copy.stream)) {
+        status = copy.to_device ? capture_upload(buffer, offset, copy)
+                                : hk_refuse_capture(copy.stream, "reading a result on the host");
+        goto done;
+    }
     HK_TRY(hk_buffer_note(buffer, copy.stream, copy.to_device ? HK_ACCESS_WRITE : HK_ACCESS_READ));
     copy.device = buffer->address + offset;
     HK_TRY(copy_with_host(buffer, &copy));
@@ -94,6 +114,11 @@ hk_status hk_buffer_copy(hk_stream *stream, hk_buffer *target, uint64_t target_o
                "the source and the target of a copy overlap: go through a third buffer");
     HK_TRY(hk_enter(stream->device, &scope));
     if (!size) goto done;
+    if (hk_is_capturing(stream)) {
+        status = hk_capture_transfer(
+            stream, &(hk_transfer){target, source, target_offset, source_offset, size, 0});
+        goto done;
+    }
     HK_TRY(hk_buffer_note(source, stream, HK_ACCESS_READ));
     HK_TRY(hk_buffer_note(target, stream, HK_ACCESS_WRITE));
     HK_TRY(HK_CALL(stream->device, copy, to, from, size, stream->native));
@@ -111,6 +136,10 @@ hk_status hk_buffer_fill(hk_stream *stream, hk_buffer *target, uint64_t offset, 
     HK_TRY(check_range(stream, target, offset, size));
     HK_TRY(hk_enter(stream->device, &scope));
     if (!size) goto done;
+    if (hk_is_capturing(stream)) {
+        status = hk_capture_transfer(stream, &(hk_transfer){target, NULL, offset, 0, size, byte});
+        goto done;
+    }
     HK_TRY(hk_buffer_note(target, stream, HK_ACCESS_WRITE));
     HK_TRY(HK_CALL(stream->device, fill, target->address + offset, byte, size, stream->native));
 done:

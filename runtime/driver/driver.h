@@ -16,6 +16,9 @@ typedef struct cu_module cu_module;
 typedef struct cu_function cu_function;
 typedef struct cu_pool cu_pool;
 typedef struct cu_linker cu_linker;
+typedef struct cu_graph cu_graph;
+typedef struct cu_node cu_node;
+typedef struct cu_executable cu_executable;
 
 typedef struct cu_pool_properties {
     int allocation_type;
@@ -42,6 +45,25 @@ typedef struct cu_rows_copy {
     cu_rows target;
     size_t width, height, depth;
 } cu_rows_copy;
+
+/* A CUDA_KERNEL_NODE_PARAMS_v1. */
+typedef struct cu_launch_node {
+    cu_function *function;
+    unsigned grid[3];
+    unsigned block[3];
+    unsigned shared;
+    void **parameters;
+    void **extra;
+} cu_launch_node;
+
+/* A CUDA_MEMSET_NODE_PARAMS_v1. */
+typedef struct cu_fill_node {
+    cu_address target;
+    size_t pitch;
+    unsigned value;
+    unsigned element_size;
+    size_t width, height;
+} cu_fill_node;
 
 /* X(member, exact symbol, required, parameters). A bare name can be an older ABI of the function,
  * and the newest suffix can take other arguments, so each version is fixed here. */
@@ -112,6 +134,14 @@ typedef struct cu_rows_copy {
     X(function_attribute, cuFuncGetAttribute, true, (int *value, int attribute, cu_function *function)) \
     X(function_set_attribute, cuFuncSetAttribute, true, (cu_function *function, int attribute, int value)) \
     X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, true, (int *blocks, cu_function *function, int block_size, size_t shared)) \
+    X(graph_create, cuGraphCreate, true, (cu_graph **graph, unsigned flags)) \
+    X(graph_destroy, cuGraphDestroy, true, (cu_graph *graph)) \
+    X(graph_add_launch, cuGraphAddKernelNode, true, (cu_node **added, cu_graph *graph, cu_node *const *after, size_t count, const cu_launch_node *launch)) \
+    X(graph_add_copy, cuGraphAddMemcpyNode, true, (cu_node **added, cu_graph *graph, cu_node *const *after, size_t count, const cu_rows_copy *copy, cu_context *context)) \
+    X(graph_add_fill, cuGraphAddMemsetNode, true, (cu_node **added, cu_graph *graph, cu_node *const *after, size_t count, const cu_fill_node *fill, cu_context *context)) \
+    X(graph_instantiate, cuGraphInstantiateWithFlags, true, (cu_executable **executable, cu_graph *graph, unsigned long long flags)) \
+    X(executable_launch, cuGraphLaunch, true, (cu_executable *executable, cu_stream *stream)) \
+    X(executable_destroy, cuGraphExecDestroy, true, (cu_executable *executable)) \
     X(launch, cuLaunchKernel, true, (cu_function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, cu_stream *stream, void **parameters, void **extra)) \
     X(launch_cooperative, cuLaunchCooperativeKernel, true, (cu_function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, cu_stream *stream, void **parameters))
 /* clang-format on */

@@ -168,12 +168,36 @@ static const char *objection(const hk_compiler *compiler, const hk_target *targe
     return NULL;
 }
 
+/* What an NVRTC is preferred for, the weightiest first. */
+enum { KNOWS_GPU = 4, DRIVER_TAKES_CODE = 2, MATCHES_DRIVER = 1 };
+
 static int merit(const hk_compiler *compiler, const hk_target *target) {
     int version = compiler->info.version;
     bool is_native = oldest_sm(version) <= target->sm && has_cubin_for(version, target->sm);
     bool gives_ptx = target->ptx || target->hardware_sm || !is_native;
     bool is_accepted = !gives_ptx || !target->driver_version || version <= target->driver_version;
-    return 4 * is_native + 2 * is_accepted + (version / 1000 == target->driver_version / 1000);
+    bool is_match = version / 1000 == target->driver_version / 1000;
+    return KNOWS_GPU * is_native + DRIVER_TAKES_CODE * is_accepted + MATCHES_DRIVER * is_match;
+}
+
+static hk_compiler *best_for(const hk_target *target) {
+    hk_compiler *best = NULL;
+    for (hk_compiler *next = compilers; next; next = next->next)
+        if (!objection(next, target) && (!best || merit(next, target) > merit(best, target)))
+            best = next;
+    return best;
+}
+
+static const char *reason_for(const hk_compiler *compiler, const hk_compiler *best,
+                              const hk_target *target) {
+    if (objection(compiler, target)) return objection(compiler, target);
+    if (compiler == best && hk_environment("HOTKILN_NVRTC")) return "HOTKILN_NVRTC names it";
+    if (compiler == best) return "the first found of those that suit the device best";
+    int lacking = merit(best, target) & ~merit(compiler, target);
+    if (lacking & KNOWS_GPU) return "it does not know the GPU's architecture";
+    if (lacking & DRIVER_TAKES_CODE) return "its PTX is newer than the driver";
+    if (lacking & MATCHES_DRIVER) return "its major version is not the driver's";
+    return "as good, but found later";
 }
 
 static hk_status fail_to_choose(const hk_target *target) {
@@ -214,13 +238,10 @@ static hk_status find_include_dirs(hk_compiler *compiler) {
 
 hk_status hk_compiler_choose(const hk_target *target, hk_compiler **compiler) {
     hk_status status = HK_OK;
-    hk_compiler *best = NULL;
     *compiler = NULL;
     hk_jit_lock();
     if (!search_is_current) HK_TRY(search());
-    for (hk_compiler *next = compilers; next; next = next->next)
-        if (!objection(next, target) && (!best || merit(next, target) > merit(best, target)))
-            best = next;
+    hk_compiler *best = best_for(target);
     HK_TRY(best ? find_include_dirs(best) : fail_to_choose(target));
     *compiler = best;
 done:
@@ -280,5 +301,27 @@ hk_status hk_compiler_find(const hk_target *target, const hk_compiler_info **inf
     HK_TRY(hk_compiler_choose(&wanted, &compiler));
     *info = &compiler->info;
 done:
+    return status;
+}
+
+hk_status hk_compiler_get_candidate(const hk_target *target, size_t index,
+                                    hk_compiler_candidate *candidate) {
+    hk_status status = HK_OK;
+    hk_target wanted;
+    hk_jit_lock();
+    HK_REQUIRE_ARG(candidate);
+    HK_TRY(hk_target_read(target, &wanted));
+    if (!search_is_current) HK_TRY(search());
+    const hk_compiler *best = best_for(&wanted);
+    const hk_compiler *found = compilers;
+    for (size_t i = 0; found && i < index; i++) found = found->next;
+    HK_REQUIRE(found, HK_ERROR_INDEX, "no NVRTC was found at index %zu", index);
+    const hk_compiler_candidate full = {.path = found->info.path,
+                                        .version = found->info.version,
+                                        .chosen = found == best,
+                                        .reason = reason_for(found, best, &wanted)};
+    hk_options_write(candidate, candidate->struct_size, &full, sizeof full);
+done:
+    hk_jit_unlock();
     return status;
 }

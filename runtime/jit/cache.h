@@ -2,6 +2,7 @@
 #ifndef HK_JIT_CACHE_H
 #define HK_JIT_CACHE_H
 
+#include <hotkiln/cache.h>
 #include <hotkiln/program.h>
 
 #include "base/text.h"

@@ -14,6 +14,7 @@
 #include "base/callbacks.h"
 #include "base/files.h"
 #include "base/map.h"
+#include "base/options.h"
 #include "jit/cache.h"
 #include "jit/eviction.h"
 
@@ -179,7 +180,28 @@ void hk_disk_cache_put(const hk_text *key, const char *kind, hk_text *const *par
     if (!entry.failed && entry.size <= limit && entry.size <= MAX_ENTRY_SIZE) {
         int error = make_folders(folder) ? publish(path, &entry) : errno;
         if (error) warn_once(folder, strerror(error));
-        hk_cache_evict(folder, limit);
+        (void)hk_cache_evict(folder, limit);
     }
     hk_text_free(&entry);
+}
+
+void hk_cache_get_info(hk_cache_info *info) {
+    hk_cache_info full = {.limit = size_limit()};
+    _Static_assert(sizeof full.folder >= PATH_MAX, "a folder's name must fit");
+    if (!name_folder(full.folder)) full.folder[0] = '\0';
+    const hk_cache_contents contents = hk_cache_evict(full.folder, UINT64_MAX);
+    full.entries = contents.entries;
+    full.size = contents.size;
+    if (info) hk_options_write(info, info->struct_size, &full, sizeof full);
+}
+
+hk_status hk_cache_clear(void) {
+    char folder[PATH_MAX];
+    if (!name_folder(folder)) return HK_OK;
+    const uint64_t left = hk_cache_evict(folder, 0).entries;
+    if (!left) return HK_OK;
+    return hk_fail(
+        HK_ERROR_FILE,
+        "%llu entries in %s cannot be removed: ask their owner, or set HOTKILN_CACHE_DIR",
+        (unsigned long long)left, folder);
 }

@@ -1,6 +1,7 @@
 #include "jit/eviction.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,9 +34,9 @@ static int oldest_first(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-void hk_cache_evict(const char *folder, uint64_t limit) {
+hk_cache_contents hk_cache_evict(const char *folder, uint64_t limit) {
     DIR *listing = opendir(folder);
-    if (!listing) return;
+    if (!listing) return (hk_cache_contents){0};
     int descriptor = dirfd(listing);
     entry *entries = NULL;
     size_t count = 0;
@@ -55,11 +56,14 @@ void hk_cache_evict(const char *folder, uint64_t limit) {
         next->last_use = (double)about.st_mtim.tv_sec + (double)about.st_mtim.tv_nsec * 1e-9;
         total += next->size;
     }
+    hk_cache_contents left = {count, total};
     if (entries && total > limit) qsort(entries, count, sizeof *entries, oldest_first);
-    for (size_t i = 0; entries && i < count && total > limit; i++) {
-        (void)unlinkat(descriptor, entries[i].name, 0);
-        total -= entries[i].size;
+    for (size_t i = 0; entries && i < count && (left.size > limit || !limit); i++) {
+        if (unlinkat(descriptor, entries[i].name, 0) != 0 && errno != ENOENT) continue;
+        left.entries--;
+        left.size -= entries[i].size;
     }
     free(entries);
     closedir(listing);
+    return left;
 }

@@ -102,7 +102,7 @@ static bool drops_types(const char *flag) {
 
 static void add_flags(const hk_request *request, hk_goal goal, hk_arch arch, arguments *call) {
     hk_list *flags = &call->flags;
-    call->wants_cubin = arch.is_cubin && goal == HK_GOAL_CODE;
+    call->wants_cubin = goal == HK_GOAL_REPORT || (arch.is_cubin && goal == HK_GOAL_CODE);
     const char *kind = call->wants_cubin ? "sm" : "compute";
     if (request->special_sm && (arch.is_cubin || !request->target.hardware_sm) &&
         request->special_sm <= arch.sm)
@@ -117,6 +117,7 @@ static void add_flags(const hk_request *request, hk_goal goal, hk_arch arch, arg
     add_each(flags, "--pre-include=", &request->pre_includes);
     add_each(flags, "-I", &request->include_dirs);
     add_each(flags, "-I", &request->compiler->include_dirs);
+    if (goal == HK_GOAL_REPORT) hk_list_add(flags, "--ptxas-options=-v");
     bool wants_types = goal == HK_GOAL_DEBUG || goal == HK_GOAL_DEBUG_REPLAY;
     for (size_t i = 0; i < request->flags.count; i++)
         if (!wants_types || !drops_types(request->flags.items[i]))

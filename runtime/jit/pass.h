@@ -8,6 +8,7 @@
 typedef enum hk_goal {
     HK_GOAL_CODE,
     HK_GOAL_TYPES,       /* only what the probes tell */
+    HK_GOAL_REPORT,      /* a log with what ptxas says of each kernel */
     HK_GOAL_DEBUG,       /* PTX with debugging information */
     HK_GOAL_DEBUG_REPLAY /* the same, from the request's copies of the files */
 } hk_goal;

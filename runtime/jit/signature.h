@@ -50,6 +50,9 @@ bool hk_program_needs_device_runtime(const hk_program *program);
 /* Reads libcudadevrt.a, from the installation of the NVRTC that `target` gets. */
 hk_status hk_device_runtime_read(const hk_target *target, hk_text *archive);
 
+hk_status hk_program_read_resources(const hk_program *program, const hk_signature *signature,
+                                    hk_kernel_resources *resources);
+
 /* The results below live as long as the program. */
 
 /* HK_ERROR_NOT_FOUND lists the kernels that there are; an ambiguous name is HK_ERROR_VALUE. */

@@ -4,6 +4,7 @@
 
 #include <hotkiln/addresses.h>
 #include <hotkiln/array.h>
+#include <hotkiln/cache.h>
 #include <hotkiln/conv.h>
 #include <hotkiln/creation.h>
 #include <hotkiln/cumulative.h>
@@ -11,6 +12,7 @@
 #include <hotkiln/dtype.h>
 #include <hotkiln/elementwise.h>
 #include <hotkiln/fusion.h>
+#include <hotkiln/graph.h>
 #include <hotkiln/indexing.h>
 #include <hotkiln/kmeans.h>
 #include <hotkiln/knn.h>

@@ -154,7 +154,9 @@ hk_status hk_random_choice(hk_stream *stream, hk_generator *generator, int64_t p
                replace ? "" : " without replacement");
     if (p) {
         HK_TRY(check_probabilities(stream, p, population));
-        HK_TRY(draw_weighted(stream, hk_generator_next(generator), p, count, replace, result));
+        hk_random_state call;
+        HK_TRY(hk_generator_next(generator, stream, &call));
+        HK_TRY(draw_weighted(stream, call, p, count, replace, result));
     } else if (replace) {
         HK_TRY(draw_below(stream, generator, population, count, result));
     } else if (count <= (population / SPARSENESS - SPARE_DRAWS) / 2 && count) {

@@ -209,7 +209,8 @@ hk_status hk_random_draw(hk_stream *stream, hk_generator *generator, hk_distribu
     const hk_array *inputs[] = {read[0].array, read[1].array};
     HK_TRY(hk_output_begin(stream, out, dtype, &drawn, inputs, MAX_PARAMETERS, &written));
     if (checks_on_device) HK_TRY(hk_random_fault_create(stream, &fault));
-    hk_random_state call = hk_generator_next(generator);
+    hk_random_state call;
+    HK_TRY(hk_generator_next(generator, stream, &call));
     if (hk_array_get_info(written)->size)
         HK_TRY(launch(stream, call, distribution, read, written, fault));
     if (fault) HK_TRY(hk_random_fault_check(stream, fault, dtype));

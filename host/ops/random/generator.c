@@ -1,6 +1,7 @@
 #include "ops/random/generator.h"
 
 #include <errno.h>
+#include <hotkiln/graph.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +52,14 @@ static hk_random_state advance(hk_generator *generator, uint64_t calls) {
     return before;
 }
 
-hk_random_state hk_generator_next(hk_generator *generator) { return advance(generator, 1); }
+hk_status hk_generator_next(hk_generator *generator, const hk_stream *stream,
+                            hk_random_state *call) {
+    if (hk_stream_is_capturing(stream))
+        return hk_fail(HK_ERROR_VALUE, "a graph would draw the same numbers at each replay: draw "
+                                       "into one of its arrays before the replay instead");
+    *call = advance(generator, 1);
+    return HK_OK;
+}
 
 hk_status hk_generator_get_state(hk_generator *generator, hk_random_state *state) {
     hk_status status = HK_OK;

@@ -4,6 +4,7 @@
 #include <hotkiln/random.h>
 
 /* The state for one call to draw from. No other call gets it. */
-hk_random_state hk_generator_next(hk_generator *generator);
+hk_status hk_generator_next(hk_generator *generator, const hk_stream *stream,
+                            hk_random_state *call);
 
 #endif

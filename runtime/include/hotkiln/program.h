@@ -2,6 +2,7 @@
 #ifndef HOTKILN_PROGRAM_H
 #define HOTKILN_PROGRAM_H
 
+#include <hotkiln/cache.h>
 #include <hotkiln/dtype.h>
 
 typedef struct hk_program hk_program;
@@ -71,6 +72,23 @@ HK_API size_t hk_program_kernel_count(const hk_program *program);
  * is out of range. */
 HK_API const char *hk_program_kernel_name(const hk_program *program, size_t index);
 
+/* What the compiler says that a kernel uses on a GPU, without checked mode. Sizes are in bytes.
+ * Only ever grows. */
+typedef struct hk_kernel_resources {
+    size_t struct_size;
+    int32_t sm; /* that the figures are for */
+    int32_t registers;
+    uint64_t static_shared;
+    uint64_t stack; /* a thread's local arrays and spilled registers */
+    uint64_t spill_stores;
+    uint64_t spill_loads;
+} hk_kernel_resources;
+
+/* Set `resources->struct_size` first. It compiles the source once more, unless the disk cache has
+ * the report. */
+HK_API hk_status hk_program_kernel_resources(const hk_program *program, size_t index,
+                                             hk_kernel_resources *resources);
+
 /* Adds a folder that holds Python's `nvidia` wheels to the places searched for NVRTC and CUDA's
  * headers. These folders come first, in the order given. */
 HK_API hk_status hk_compiler_add_search_dir(const char *folder);
@@ -85,15 +103,17 @@ typedef struct hk_compiler_info {
 
 HK_API hk_status hk_compiler_find(const hk_target *target, const hk_compiler_info **info);
 
-/* Counts for this process. Only ever grows. */
-typedef struct hk_cache_stats {
+/* Every NVRTC that was found, in the order of the search. Only ever grows. */
+typedef struct hk_compiler_candidate {
     size_t struct_size;
-    uint64_t memory_hits;
-    uint64_t disk_hits;
-    uint64_t compiles;
-} hk_cache_stats;
+    const char *path;
+    int32_t version; /* 0 if it is unknown */
+    bool chosen;
+    const char *reason; /* why `target` gets it, or does not */
+} hk_compiler_candidate;
 
-/* Set `stats->struct_size` first. */
-HK_API void hk_cache_get_stats(hk_cache_stats *stats);
+/* Set `candidate->struct_size` first. HK_ERROR_INDEX past the last one. */
+HK_API hk_status hk_compiler_get_candidate(const hk_target *target, size_t index,
+                                           hk_compiler_candidate *candidate);
 
 #endif
