@@ -30,31 +30,22 @@ if(HOTKILN_SANITIZE)
 endif()
 
 find_package(Threads REQUIRED)
-
-function(hotkiln_embed symbol root)
-  list(TRANSFORM ARGN PREPEND "${root}/" OUTPUT_VARIABLE paths)
-  set(script "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
-  add_custom_command(
-    OUTPUT ${symbol}.c
-    COMMAND "${CMAKE_COMMAND}" "-DROOT=${root}" "-DFILES=${ARGN}" -DSYMBOL=${symbol}
-            -DOUTPUT=${symbol}.c -P "${script}"
-    DEPENDS ${paths} "${script}"
-    VERBATIM)
-endfunction()
+include(GNUInstallDirs)
+include(cmake/embed-sources.cmake)
 
 set(kernel_root "${PROJECT_SOURCE_DIR}/kernel_src")
 file(GLOB_RECURSE std_headers CONFIGURE_DEPENDS RELATIVE "${kernel_root}/std" "${kernel_root}/std/*")
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE "${kernel_root}"
      "${kernel_root}/*.cu" "${kernel_root}/*.cuh")
 list(FILTER kernels EXCLUDE REGEX "^std/")
-hotkiln_embed(hk_std_headers "${kernel_root}/std" ${std_headers})
-hotkiln_embed(hk_kernel_sources "${kernel_root}" ${kernels})
 
 set(public_includes "${PROJECT_SOURCE_DIR}/runtime/include" "${PROJECT_SOURCE_DIR}/host/include")
 set(private_includes "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/host" "${kernel_root}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c host/*.c)
-add_library(hotkiln_objects OBJECT ${sources} hk_std_headers.c hk_kernel_sources.c)
+add_library(hotkiln_objects OBJECT ${sources})
+hotkiln_embed_sources(hotkiln_objects NAME hk_std_headers ROOT kernel_src/std FILES ${std_headers})
+hotkiln_embed_sources(hotkiln_objects NAME hk_kernel_sources ROOT kernel_src FILES ${kernels})
 target_include_directories(hotkiln_objects PRIVATE ${public_includes} ${private_includes})
 target_compile_definitions(hotkiln_objects PRIVATE HK_VERSION="${PROJECT_VERSION}")
 include(runtime/cpu/flags.cmake OPTIONAL)
@@ -62,7 +53,8 @@ include(runtime/cpu/flags.cmake OPTIONAL)
 add_library(hotkiln SHARED $<TARGET_OBJECTS:hotkiln_objects>)
 add_library(hotkiln_static STATIC $<TARGET_OBJECTS:hotkiln_objects>)
 foreach(library hotkiln hotkiln_static)
-  target_include_directories(${library} INTERFACE ${public_includes})
+  target_include_directories(${library} INTERFACE "$<BUILD_INTERFACE:${public_includes}>"
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME hotkiln)
   add_library(hotkiln::${library} ALIAS ${library})
@@ -70,6 +62,7 @@ endforeach()
 set_target_properties(hotkiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # Threads keep a destructor for their last error, so the library must stay mapped.
 target_link_options(hotkiln PRIVATE LINKER:-z,nodelete)
+include(cmake/install.cmake)
 
 add_subdirectory(bindings/kmcuda)
 if(HOTKILN_PYTHON)

@@ -1,16 +1,35 @@
-# Writes FILES, named relative to ROOT, into the C file OUTPUT as the hk_header table SYMBOL.
-# Run with cmake -P.
-set(texts "")
+# The build step of hotkiln_embed_sources, run with cmake -P. Writes FILES, named relative to ROOT,
+# into SOURCE, and their declarations into HEADER.
+
+# Every byte becomes a character constant, so no name or text can be taken for code.
+function(as_characters hex variable)
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters "${hex}")
+  set(${variable} "{${characters}0}" PARENT_SCOPE)
+endfunction()
+
+set(declarations "")
+set(definitions "")
 set(rows "")
 set(count 0)
-foreach(name IN LISTS FILES)
-  file(READ "${ROOT}/${name}" hex HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  string(APPEND texts "static const unsigned char text_${count}[] = {${bytes}0};\n")
-  string(APPEND rows "    {\"${name}\", (const char *)text_${count}},\n")
+foreach(file IN LISTS FILES)
+  string(MAKE_C_IDENTIFIER "${NAME}_${file}" identifier)
+  string(HEX "${file}" name)
+  as_characters("${name}" name)
+  file(READ "${ROOT}/${file}" text HEX)
+  as_characters("${text}" text)
+  string(APPEND declarations "extern const char ${identifier}[];\n")
+  string(APPEND definitions "static const char name_${count}[] = ${name};\n"
+                            "const char ${identifier}[] = ${text};\n")
+  string(APPEND rows "    {name_${count}, ${identifier}},\n")
   math(EXPR count "${count} + 1")
 endforeach()
-file(WRITE "${OUTPUT}"
-  "#include \"base/embedded.h\"\n${texts}"
-  "const hk_header ${SYMBOL}[] = {\n${rows}    {NULL, NULL}};\n"
-  "const size_t ${SYMBOL}_count = ${count};\n")
+
+file(WRITE "${HEADER}"
+  "/* Made by hotkiln_embed_sources. */\n#pragma once\n#include <hotkiln/program.h>\n"
+  "#ifdef __cplusplus\nextern \"C\" {\n#endif\n${declarations}"
+  "extern const hk_header ${NAME}[];\nextern const size_t ${NAME}_count;\n"
+  "#ifdef __cplusplus\n}\n#endif\n")
+file(WRITE "${SOURCE}"
+  "#include \"${NAME}.h\"\n${definitions}"
+  "const hk_header ${NAME}[] = {\n${rows}    {NULL, NULL}};\n"
+  "const size_t ${NAME}_count = ${count};\n")

@@ -11,7 +11,6 @@ target_link_libraries(KMCUDA PRIVATE kmcuda_adapter)
 target_link_options(KMCUDA PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 set_target_properties(KMCUDA PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
-include(GNUInstallDirs)
 install(TARGETS KMCUDA LIBRARY COMPONENT kmcuda)
 install(FILES include/kmcuda.h TYPE INCLUDE COMPONENT kmcuda)
 install(TARGETS KMCUDA LIBRARY DESTINATION libKMCUDA/lib COMPONENT python EXCLUDE_FROM_ALL)
