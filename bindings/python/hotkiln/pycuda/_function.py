@@ -11,6 +11,7 @@ import hotkiln as hk
 from .._arguments import pack_options
 from .._dtypes import DType
 from .._ffi import fetch, lib, messages, native
+from .._native import Launcher
 from ._arguments import PACKERS, Binding, as_prepared, parameters_of, prepared_types
 from ._constants import func_cache, function_attribute
 from ._errors import LogicError, attempt, check
@@ -42,7 +43,7 @@ class _Attribute:
         return self if function is None else function.get_attribute(self._number)
 
 
-class Function:
+class Function(Launcher):
     """A __global__ function, from get_function."""
 
     def __init__(self, kernel: hk.Kernel) -> None:
@@ -51,11 +52,12 @@ class Function:
         self._default_stream = kernel.device.default_stream._address
         self._types: list[DType | None] | None = None
         self._shared = 0
+        super().__init__(PACKERS, self._address, self._default_stream)
 
     def __repr__(self) -> str:
         return f"<pycuda.driver.Function {self._kernel.signature}>"
 
-    def __call__(
+    def _call(
         self,
         *args: Any,
         block: Any = None,
