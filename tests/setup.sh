@@ -1,5 +1,5 @@
-# The set-up that tests/run, tests/lint, tests/bench/run and samples/run share. Source it from bash,
-# set OFFLINE=1 to use only what is installed, then call the functions in the order below.
+# The set-up that the project's scripts share. Source it from bash, set OFFLINE=1 to use only what
+# is installed, then call the functions in the order below.
 # All that it makes is under build/. PYTHON and CC choose the interpreter and the C compiler.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

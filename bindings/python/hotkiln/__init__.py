@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from . import _pointwise, linalg, random
 from ._array import Array
+from ._benchmark import Timing, benchmark
 from ._conv import conv2d, conv2d_weight_gradient
 from ._creation import (
     array,
@@ -67,6 +68,7 @@ from ._errors import (
 )
 from ._ffi import VERSION as _VERSION
 from ._fuse import fuse
+from ._graph import Graph
 from ._indexing import (
     add_along_axis,
     add_at,
@@ -118,6 +120,7 @@ from ._pointwise import (
     where,
 )
 from ._products import addbmm, addmm, addr, cross, dot, inner, matmul, outer, tensordot
+from ._program import KernelResources
 from ._ranges import arange, diag, eye, identity, linspace, logspace, trace, tril, triu
 from ._reduction_kernels import Reduction, Scan
 from ._reductions import (
@@ -168,6 +171,7 @@ from ._statistics import (
     unique_inverse,
     unique_values,
 )
+from ._tuning import Trial, TunedKernel, Variant, autotune
 from ._views import (
     array_split,
     broadcast_arrays,
@@ -194,6 +198,14 @@ from ._views import permute_dims as transpose
 __version__ = _VERSION
 __array_api_version__ = "2025.12"
 
+
+def load_ipython_extension(shell: object) -> None:
+    """For `%load_ext hotkiln`."""
+    from ._notebook import load
+
+    load(shell)
+
+
 __all__ = [
     "Array",
     "CompileError",
@@ -203,11 +215,13 @@ __all__ = [
     "Elementwise",
     "Error",
     "Event",
+    "Graph",
     "Index",
     "KMeansFit",
     "KMeansProgress",
     "Kernel",
     "KernelFault",
+    "KernelResources",
     "LogisticFit",
     "LogisticProgress",
     "MemoryStats",
@@ -217,6 +231,10 @@ __all__ = [
     "Scan",
     "SourceLine",
     "Stream",
+    "Timing",
+    "Trial",
+    "TunedKernel",
+    "Variant",
     "add_along_axis",
     "add_at",
     "addbmm",
@@ -243,6 +261,8 @@ __all__ = [
     "astype",
     "atleast_1d",
     "atleast_2d",
+    "autotune",
+    "benchmark",
     "bfloat16",
     "bincount",
     "bool",

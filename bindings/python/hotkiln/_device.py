@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from typing import Any, NamedTuple, TypeAlias
 
+from . import _display
 from ._ffi import (
     CData,
     CField,
@@ -89,6 +90,9 @@ class Device:
 
     def __repr__(self) -> str:
         return f"<hotkiln.Device {self.id}: {self.name}>"
+
+    def _repr_html_(self) -> str:
+        return _display.device_html(self)
 
     def __str__(self) -> str:
         return self.id

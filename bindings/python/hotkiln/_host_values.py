@@ -8,6 +8,7 @@ import numpy as np
 
 import hotkiln as hk
 
+from . import _display
 from ._dtypes import HostArray, bfloat16, name_of
 
 if TYPE_CHECKING:
@@ -114,3 +115,6 @@ class HostValues:
     def __repr__(self: Any) -> str:
         details = f"shape={self.shape}, dtype={name_of(self.dtype)}, device='{self.device}'"
         return f"Array({_text(self, ', ', 'Array(')}, {details})"
+
+    def _repr_html_(self: Any) -> str:
+        return _display.array_html(self)

@@ -49,7 +49,9 @@ class Borrowed:
     def add(self, source: Any, unwrapped: T) -> T:
         """Notes that the operation uses what unwrap made of `source`."""
         if isinstance(unwrapped, Array) and unwrapped is not source and not _is_jax(source):
-            self._owners.add((_stream_for(unwrapped.device, self._stream), _owner_stream(source)))
+            stream = _stream_for(unwrapped.device, self._stream)
+            _refuse_capture(stream)
+            self._owners.add((stream, _owner_stream(source)))
         return unwrapped
 
     def take_address(self, tensor: Any) -> int | None:
@@ -133,9 +135,19 @@ def _torch_stream(tensor: Any) -> int:
     return int(sys.modules["torch"].cuda.current_stream(tensor.get_device()).cuda_stream)
 
 
+def _refuse_capture(stream: Stream) -> None:
+    if lib.hk_stream_is_capturing(stream._handle):
+        raise ValueError(
+            "a graph cannot wait for another library's array: make a hotkiln array of it with "
+            "hotkiln.asarray before the capture"
+        )
+
+
 def _order(device: Device, *, first: int, then: int) -> None:
     if (first or LEGACY_STREAM) != (then or LEGACY_STREAM):
-        Stream.wrap(then, device=device).wait(Stream.wrap(first, device=device))
+        waiting = Stream.wrap(then, device=device)
+        _refuse_capture(waiting)
+        waiting.wait(Stream.wrap(first, device=device))
 
 
 def _from_torch(tensor: Any, stream: Stream | None) -> Array | HostArray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from . import _display
 from ._arguments import PACKERS, pack_any, pack_options
 from ._device import CurrentStream, Device, Stream, stream_argument
 from ._ffi import (
@@ -21,6 +22,7 @@ from ._ffi import (
     native,
 )
 from ._interop import Borrowed, is_torch
+from ._program import KernelResources, read_resources
 
 Extents: TypeAlias = "int | Sequence[int]"
 
@@ -96,6 +98,9 @@ class Kernel(ProcessLocal):
     def __repr__(self) -> str:
         return f"<hotkiln.Kernel {self.signature} on {self._device}>"
 
+    def _repr_html_(self) -> str:
+        return _display.kernel_html(self)
+
     @property
     def name(self) -> str:
         return decode(self._properties.name)
@@ -125,6 +130,10 @@ class Kernel(ProcessLocal):
             if self._properties.unchecked
             else ()
         )
+
+    def resources(self) -> KernelResources:
+        """The compiler's report, spills included. The first call compiles the source again."""
+        return read_resources(lib.hk_kernel_get_resources, self._handle)
 
     def occupancy(self, block: int, *, shared: int = 0) -> int:
         """How many blocks of `block` threads one multiprocessor holds at a time."""

@@ -11,7 +11,7 @@ from typing import Any
 import hotkiln as hk
 
 from .._ffi import CData, create, decode, encode, ffi, lib
-from .._module import _Settings
+from .._program import Settings, image_of
 from . import driver
 from ._constants import jit_input_type
 from ._context import current_device, likely_device
@@ -64,7 +64,7 @@ def _compile_program(
     if not relocatable and _suits_minimal_nvrtc(source, flags):
         flags.append("--minimal")
     folders = filter(None, include_dirs or ())
-    settings = _Settings(flags, None, folders, (), checked=False, relocatable=relocatable)
+    settings = Settings(flags, None, folders, (), checked=False, relocatable=relocatable)
     settings._c.disk_cache = cache_dir is not False and "PYCUDA_DISABLE_CACHE" not in os.environ
 
     def run(text: str) -> CData:
@@ -74,7 +74,7 @@ def _compile_program(
         )
         if folder:
             name = "kernel.ptx" if lib.hk_program_is_ptx(program) else "kernel.cubin"
-            _write(folder, name, _image_of(program))
+            _write(folder, name, image_of(program))
         return program
 
     try:
@@ -123,12 +123,6 @@ def _write(folder: str, name: str, content: bytes) -> None:
         file.write(content)
 
 
-def _image_of(program: CData) -> bytes:
-    size = ffi.new("size_t *")
-    data = lib.hk_program_image(program, size)
-    return bytes(ffi.buffer(data, size[0]))
-
-
 def _load(device: hk.Device, programs: list[CData], *, link: bool) -> hk.Module:
     return attempt(hk.Module.__new__(hk.Module)._load, device, programs, link=link)
 
@@ -155,7 +149,7 @@ def compile(
         wanted.sm, wanted.hardware_sm = int(number[1]), max(int(number[1]), device.hardware_sm)
     wanted.ptx |= target == "ptx"
     settings = options, keep, no_extern_c, arch, cache_dir, include_dirs
-    return _image_of(_compile_program(source, wanted, *settings))
+    return image_of(_compile_program(source, wanted, *settings))
 
 
 class SourceModule(Module):
@@ -222,7 +216,7 @@ class DynamicModule(Module):
             raise UnsupportedError(
                 "hotkiln links source, PTX and cubins: add the library's code in one of those forms"
             )
-        self._programs.append(attempt(_Settings((), None, (), (), checked=False).take_image, data))
+        self._programs.append(attempt(Settings((), None, (), (), checked=False).take_image, data))
         return self
 
     def add_file(self, filename: str, input_type: int) -> DynamicModule:
