@@ -8,7 +8,8 @@ add_library(KMCUDA SHARED exports.c)
 add_library(hotkiln::KMCUDA ALIAS KMCUDA)
 target_include_directories(KMCUDA PUBLIC include PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(KMCUDA PRIVATE kmcuda_adapter)
-target_link_options(KMCUDA PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+target_link_options(KMCUDA PRIVATE LINKER:-z,nodelete
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(KMCUDA PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 install(TARGETS KMCUDA LIBRARY COMPONENT kmcuda)

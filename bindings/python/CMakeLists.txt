@@ -18,8 +18,8 @@ add_library(hotkiln_python MODULE _native.c glue/glue.c glue/arrays.c glue/callb
 target_compile_definitions(hotkiln_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
 target_include_directories(hotkiln_python PRIVATE glue ${private_includes})
 target_link_libraries(hotkiln_python PRIVATE kmcuda_adapter hotkiln::hotkiln_static Python::Module)
-# The library's symbols stay private, so that a libhotkiln.so in the process cannot replace them.
-target_link_options(hotkiln_python PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(hotkiln_python PRIVATE
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(hotkiln_python PROPERTIES
   OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY "${package}")
 install(TARGETS hotkiln_python LIBRARY DESTINATION hotkiln COMPONENT python EXCLUDE_FROM_ALL)

@@ -28,7 +28,8 @@ def table(title: str, rows: Iterable[tuple[object, object]], text: str = "") -> 
         cells = "".join(f"<td {_LEFT}>{escape(str(cell))}</td>" for cell in row)
         lines.append(f"<tr>{cells}</tr>")
     if text:
-        lines.append(f'<tr><td colspan="2" {_LEFT}><pre>{escape(text)}</pre></td></tr>')
+        block = f'<pre style="font-family:monospace">{escape(text)}</pre>'
+        lines.append(f'<tr><td colspan="2" {_LEFT}>{block}</td></tr>')
     return f"<table>{''.join(lines)}</table>"
 
 
