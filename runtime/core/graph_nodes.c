@@ -24,9 +24,10 @@ static cu_result add_launch(const chain *nodes, const hk_launch *call, cu_node *
                                                    nodes->last != NULL, &launch);
 }
 
+/* Some systems refuse managed memory that is called unified. */
 static cu_rows row_in(const hk_buffer *buffer, uint64_t offset, uint64_t size) {
-    return (cu_rows){.memory_type = buffer->kind == HK_MEMORY_DEVICE ? CU_MEMORY_TYPE_DEVICE
-                                                                     : CU_MEMORY_TYPE_UNIFIED,
+    return (cu_rows){.memory_type = buffer->kind == HK_MEMORY_PINNED ? CU_MEMORY_TYPE_UNIFIED
+                                                                     : CU_MEMORY_TYPE_DEVICE,
                      .device = buffer->address + offset,
                      .pitch = size,
                      .slice_rows = 1};

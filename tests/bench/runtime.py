@@ -24,6 +24,7 @@ extern "C" __global__ void axpy(float a, const float *x, float *y, int n) {
 COUNT = 32
 BATCH = 500  # fits in the driver's queue, so the host never waits for the device
 ROUNDS = 41
+GRAPH_STEPS = 100
 STARTS = 3
 CACHE_VARIABLES = ("HOTKILN_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH")
 
@@ -100,6 +101,28 @@ def launch_from_python(cupy: Any) -> Row:
     return Row("launch from Python", "us", medians.pop("hotkiln"), medians, target=1 / 0.8)
 
 
+def graph_replay() -> Row:
+    """Until the work is done, since a graph moves part of the cost to the device."""
+    axpy, x, y = hk.Module(AXPY)["axpy"], hk.ones(COUNT, "float32"), hk.zeros(COUNT, "float32")
+
+    def loop() -> None:
+        for _ in range(GRAPH_STEPS):
+            axpy(2.0, x, y, COUNT, grid=1, block=COUNT)
+
+    with hk.Graph() as graph:
+        loop()
+    times: dict[Callable[[], None], list[float]] = {loop: [], graph.replay: []}
+    for _ in range(ROUNDS):
+        for queue, spans in times.items():
+            start = time.perf_counter()
+            queue()
+            hk.synchronize()
+            spans.append(1e6 * (time.perf_counter() - start))
+    require((y.numpy() == 4 * GRAPH_STEPS * ROUNDS).all(), "a replay lost a launch")
+    looped, replayed = map(statistics.median, times.values())
+    return Row(f"{GRAPH_STEPS} launches as a graph", "us", replayed, {"the loop": looped}, target=3)
+
+
 def start_once(library: str, cache: str) -> tuple[float, float]:
     """Milliseconds above the floor, and for the whole process."""
     caches = {name: f"{cache}/{name}" for name in CACHE_VARIABLES}
@@ -155,6 +178,7 @@ def rows(context: Context) -> Iterator[Row]:
     cupy = peer("cupy") if context.on_gpu else None
     yield launch_from_c(context)
     yield launch_from_python(cupy)
+    yield graph_replay()
     yield from first_result(["hotkiln", "CuPy"] if cupy else ["hotkiln"])
     yield from transfers("8 MB", 8_000_000, cupy)
     yield from transfers("47 MB", 47_000_000, cupy)

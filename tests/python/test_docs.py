@@ -27,6 +27,7 @@ def run(page, blocks):
     [
         "../README.md",
         "kernels.md",
+        "tuning.md",
         "python.md",
         "arrays.md",
         "checked-mode.md",

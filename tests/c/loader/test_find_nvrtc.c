@@ -46,6 +46,26 @@ static void the_driver_and_the_gpu_choose_between_12_and_13(void) {
     CHECK(compiler_for(90, 0)->version == 13000);
 }
 
+static bool verdict_is(size_t index, hk_target target, bool chosen, const char *words) {
+    hk_compiler_candidate candidate = {.struct_size = sizeof candidate};
+    CHECK_OK(hk_compiler_get_candidate(&target, index, &candidate));
+    CHECK(candidate.version == (index ? 12040 : 13000));
+    return candidate.chosen == chosen && strstr(candidate.reason, words);
+}
+
+static void each_candidate_has_its_reason(void) {
+    install_wheels(4, 0);
+    CHECK(verdict_is(0, target_of(90, 12040), false, "too new for the driver"));
+    CHECK(verdict_is(0, target_of(70, 13000), false, "too new for the GPU"));
+    CHECK(verdict_is(1, target_of(70, 13000), true, "HOTKILN_NVRTC"));
+    CHECK(verdict_is(1, target_of(120, 13000), false, "does not know the GPU"));
+    CHECK(verdict_is(1, target_of(90, 13000), false, "not the driver's"));
+    CHECK(verdict_is(1, target_of(90, 0), false, "found later"));
+    const hk_target target = target_of(90, 0);
+    hk_compiler_candidate past = {.struct_size = sizeof past};
+    CHECK_FAILS(hk_compiler_get_candidate(&target, 2, &past), HK_ERROR_INDEX, "index 2");
+}
+
 static void a_newer_minor_version_works_through_cubin(void) {
     install_wheels(9, -1);
     CHECK(compiles_with(target_of(80, 12020), "", "-arch=sm_80 "));
@@ -163,6 +183,7 @@ static void headers_come_from_wheels_of_the_same_major_version(void) {
 
 int main(void) {
     RUN_ALONE(the_driver_and_the_gpu_choose_between_12_and_13);
+    RUN_ALONE(each_candidate_has_its_reason);
     RUN_ALONE(a_newer_minor_version_works_through_cubin);
     RUN_ALONE(a_newer_gpu_gets_a_lower_cubin_or_ptx);
     RUN_ALONE(an_unfit_nvrtc_names_the_package_to_install);

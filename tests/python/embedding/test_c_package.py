@@ -64,7 +64,7 @@ def test_the_samples_build_against_the_installed_package(prefix, tmp_path):
     assert needs_shared_library(classify) and not needs_shared_library(heat)
     assert float(run(heat).split()[-1]) == pytest.approx(peak_of_the_rod(), abs=1e-6)
     runpy.run_path(str(ROOT / "samples" / "python" / "images.py"))["main"](tmp_path / "data")
-    assert float(re.search(r"k=5: ([\d.]+)", run(classify, tmp_path / "data"))[1]) > 0.95
+    assert float(re.search(r"k=5: accuracy ([\d.]+)", run(classify, tmp_path / "data"))[1]) > 0.95
 
 
 @pytest.mark.skipif(not shutil.which("pkg-config"), reason="needs pkg-config")
