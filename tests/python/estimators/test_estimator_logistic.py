@@ -53,11 +53,20 @@ def test_sample_weights_with_any_integers_as_labels():
 @pytest.mark.filterwarnings("ignore:l1_ratio parameter is only used")
 def test_both_ways_to_give_a_penalty(old, new):
     X, y = blobs()[0], np.arange(90) % 3 > 0
-    theirs = THEIRS["LogisticRegression"](solver="saga", random_state=0, **TIGHT, **old).fit(X, y)
+    theirs = THEIRS["LogisticRegression"](solver="saga", random_state=0, **TIGHT)
+    theirs.set_params(**old if "penalty" in theirs.get_params() else new).fit(X, y)
     assert_same_model(LogisticRegression(**TIGHT, **new).fit(X, y), theirs)
     if old["penalty"] == "l1":
         old = {**old, "l1_ratio": 0.0}  # the default
     assert_same_model(LogisticRegression(**TIGHT, **old).fit(X, y), theirs)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning", "ignore:Setting penalty=None")
+@pytest.mark.parametrize(("alpha", "C"), [(4, 0.25), (0, np.inf)])
+def test_alpha_is_the_inverse_of_c(alpha, C):
+    X, y = blobs()[0], np.arange(90) % 3 > 0
+    theirs = THEIRS["LogisticRegression"](C=C, **TIGHT).fit(X, y)
+    assert_same_model(LogisticRegression(alpha=alpha, solver="auto", **TIGHT).fit(X, y), theirs)
 
 
 def test_liblinear_penalises_the_intercept():
@@ -89,6 +98,7 @@ def test_a_penalty_that_overrides_another_option_warns():
         ({"solver": "liblinear"}, "solver='liblinear'"),
         ({"penalty": "l0"}, "penalty must be"),
         ({"penalty": "elasticnet", "l1_ratio": None}, "needs an l1_ratio"),
+        ({"C": 2, "alpha": 2}, "give only one"),
         ({"C": 0}, "'C' parameter"),
         ({"class_weight": {7: 1}}, "not in class_weight"),
     ],

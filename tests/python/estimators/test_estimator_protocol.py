@@ -46,9 +46,12 @@ def test_scikit_learns_checks(name):
 def test_the_same_parameters_attributes_and_methods(name):
     ours, theirs = pair(name)
     defaults = theirs.get_params()
-    if name == "LogisticRegression":  # these two differ between scikit-learn's releases
-        del defaults["penalty"], defaults["l1_ratio"]
-    assert defaults.items() <= ours.get_params().items()
+    assert defaults.keys() <= ours.get_params().keys()
+    if name == "LogisticRegression":  # releases spell its defaults differently, for one model
+        spelled = type(ours)(**defaults).fit(*blobs())
+        assert (spelled.coef_ == ours.fit(*blobs()).coef_).all()
+    else:
+        assert defaults.items() <= ours.get_params().items()
     ours, theirs = (set(dir(each.fit(*blobs()))) for each in usual_pair(name))
     missing = {member for member in theirs - ours if not member.startswith("_")}
     assert missing <= {"set_callbacks"}

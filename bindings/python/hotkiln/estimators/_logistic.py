@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 import warnings
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn import linear_model
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
@@ -25,27 +27,40 @@ from ._inputs import (
     without_lone_column,
 )
 
-# Each release of scikit-learn has only some of their values, so they are checked here.
-_CHANGING_PARAMETERS = ("penalty", "multi_class")
+_UNSET = StrOptions({"deprecated"})
+_SOLVERS = "auto lbfgs liblinear newton-cd newton-cd-gram newton-cg newton-cholesky sag saga"
+
+# Each release of scikit-learn has only some of these parameters and values, and all work here.
+_CHANGING_PARAMETERS = {
+    "penalty": "no_validation",
+    "multi_class": "no_validation",
+    "alpha": [Interval(Real, 0, None, closed="left")],
+    "C": [Interval(Real, 0, None, closed="right"), _UNSET],
+    "l1_ratio": [Interval(Real, 0, 1, closed="both"), None],
+    "dual": ["boolean", _UNSET],
+    "intercept_scaling": [Interval(Real, 0, None, closed="neither"), _UNSET],
+    "solver": [StrOptions(set(_SOLVERS.split()))],
+    "n_jobs": "no_validation",
+}
 
 
 class LogisticRegression(Classifier, Estimator):
     """sklearn.linear_model.LogisticRegression, by hotkiln.logistic_regression.
 
-    Give the penalty as `l1_ratio` and `C`, or as `penalty`. Every `solver` takes every penalty.
-    "liblinear" keeps its own objective, which is for two classes and penalises the intercept.
+    Give the penalty as `l1_ratio` and `C` or `alpha`, or as `penalty`. Every `solver` takes every
+    penalty. "liblinear" keeps its own objective, which is for two classes and penalises the
+    intercept.
     """
 
-    _parameter_constraints = {  # noqa: RUF012
-        name: allowed
-        for name, allowed in linear_model.LogisticRegression._parameter_constraints.items()
-        if name not in _CHANGING_PARAMETERS
-    }
+    _parameter_constraints = (
+        linear_model.LogisticRegression._parameter_constraints | _CHANGING_PARAMETERS
+    )
 
     def __init__(
         self,
         penalty: str | None = "deprecated",
         *,
+        alpha: float = 1.0,
         C: float = 1.0,
         l1_ratio: float | None = 0.0,
         dual: bool = False,
@@ -62,6 +77,7 @@ class LogisticRegression(Classifier, Estimator):
         n_jobs: int | None = None,
     ) -> None:
         self.penalty = penalty
+        self.alpha = alpha
         self.C = C
         self.l1_ratio = l1_ratio
         self.dual = dual
@@ -99,6 +115,7 @@ class LogisticRegression(Classifier, Estimator):
             )
             self.coef_, self.intercept_ = inputs.placed(fit.coef), inputs.placed(fit.intercept)
         self.classes_, self.n_iter_ = classes, np.array([fit.n_iter], "int32")
+        self.solver_ = "liblinear" if self.solver == "liblinear" else "lbfgs"
         if not fit.converged:
             warnings.warn(
                 f"LogisticRegression failed to converge in {fit.n_iter} iterations, with "
@@ -158,15 +175,23 @@ class LogisticRegression(Classifier, Estimator):
                 rows, codes, fit_intercept=self.fit_intercept, init=start, **options
             )
         # liblinear's intercept is the coefficient of a constant feature, and it has no warm start.
-        scaling = float(self.intercept_scaling)
+        scaling = _number(self.intercept_scaling)
         constant = hk.full((len(rows), 1), scaling, rows.dtype, device=rows.device)
         rows = hk.concat([rows, constant], axis=1)
         fit = hk.logistic_regression(rows, codes, fit_intercept=False, **options)
         fit.coef, fit.intercept = fit.coef[:, :-1].copy(), fit.coef[:, -1] * scaling
         return fit
 
+    def _inverse_strength(self) -> float:
+        if self.alpha == 1:
+            return _number(self.C)
+        if _number(self.C) != 1:
+            raise ValueError(f"C={self.C} and alpha={self.alpha} are both set: give only one")
+        return 1 / self.alpha if self.alpha else math.inf
+
     def _penalty(self) -> tuple[float, float]:
         """C and l1_ratio, as `penalty` leaves them."""
+        C = self._inverse_strength()
         if self.penalty not in ("deprecated", "l1", "l2", "elasticnet", None):
             raise ValueError(
                 f'penalty must be "l1", "l2", "elasticnet" or None, not {self.penalty!r}'
@@ -174,14 +199,14 @@ class LogisticRegression(Classifier, Estimator):
         if self.penalty == "elasticnet" and self.l1_ratio is None:
             raise ValueError('penalty="elasticnet" needs an l1_ratio')
         if self.penalty in ("deprecated", "elasticnet"):
-            return self.C, self.l1_ratio or 0.0
+            return C, self.l1_ratio or 0.0
         l1_ratio = float(self.penalty == "l1")
         if self.l1_ratio and self.l1_ratio != l1_ratio:
             message = f"penalty={self.penalty!r} overrides l1_ratio={self.l1_ratio}: give only one"
             warnings.warn(message, stacklevel=3)
-        if self.penalty is None and self.C not in (1, math.inf):
-            warnings.warn(f"penalty=None overrides C={self.C}: give only one", stacklevel=3)
-        return self.C if self.penalty else math.inf, l1_ratio
+        if self.penalty is None and C not in (1, math.inf):
+            warnings.warn(f"penalty=None overrides C={C:g}: give only one", stacklevel=3)
+        return C if self.penalty else math.inf, l1_ratio
 
     def _check_classes(self, classes: Any) -> None:
         count = len(classes)
@@ -202,6 +227,11 @@ class LogisticRegression(Classifier, Estimator):
         if isinstance(self.class_weight, dict):
             return compute_class_weight(self.class_weight, classes=classes, y=classes)
         return self.class_weight
+
+
+def _number(value: Any) -> float:
+    """Both parameters that scikit-learn may leave as "deprecated" then mean 1."""
+    return 1.0 if isinstance(value, str) else float(value)
 
 
 def _print_iteration(step: hk.LogisticProgress) -> None:
