@@ -86,13 +86,18 @@ HK_OP(ceiling64, u64, f64, hk_result64(ceil(a), a, a, a));
 HK_OP(float_to_s32, s32, f32, float_s32(a));
 HK_SCALAR_OP(double_to_integer, u64, f64, double_integer(a, mode));
 
-/* A compiler's own sequence for an unsigned value can make zero negative when rounding down. */
+/* A compiler's own sequence for an unsigned value can make zero negative when rounding down. So it
+ * goes through a signed one: if need be its half, with the dropped bit kept for the rounding. */
+HK_INLINE int64_t signed_part(uint64_t value) {
+    return (int64_t)(value >> 63 ? value >> 1 | (value & 1) : value);
+}
+
 HK_OP(s32_to_float, f32, s32, a);
 HK_OP(s32_to_double, f64, s32, a);
 HK_SCALAR_OP(s64_to_float, f32, s64, a);
 HK_SCALAR_OP(s64_to_double, f64, s64, a);
-HK_SCALAR_OP(u64_to_float, u32, u64, hk_float_bits((float)a) & hk_truth(a));
-HK_SCALAR_OP(u64_to_double, u64, u64, hk_double_bits((double)a) & (0 - (uint64_t)(a != 0)));
+HK_SCALAR_OP(u64_to_float, f32, u64, (float)signed_part(a) * (a >> 63 ? 2.0F : 1.0F));
+HK_SCALAR_OP(u64_to_double, f64, u64, (double)signed_part(a) * (a >> 63 ? 2.0 : 1.0));
 
 HK_SCALAR_OP(clamp_signed, u64, s64, clamped_signed(a, mode));
 HK_SCALAR_OP(clamp_unsigned, u64, u64, HK_MIN(a, largest(mode)));
