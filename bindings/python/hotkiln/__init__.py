@@ -330,6 +330,7 @@ __all__ = [
     "kthvalue",
     "linalg",
     "linspace",
+    "load_ipython_extension",
     "log_softmax",
     "logistic_regression",
     "logspace",

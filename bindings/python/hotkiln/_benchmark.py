@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from ._device import Device, DeviceLike, Event
 from ._ffi import check, create, integer, lib
@@ -21,15 +22,14 @@ def format_ms(milliseconds: float) -> str:
     return f"{milliseconds * scale:.3g} {unit}"
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(NamedTuple):
     """The device's time for each run."""
 
     times_ms: tuple[float, ...]
 
     @property
     def median_ms(self) -> float:
-        return statistics.median(self.times_ms)
+        return float(np.median(self.times_ms))
 
     @property
     def min_ms(self) -> float:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -25,8 +23,10 @@ class Recalled(NamedTuple):
     code: str  # the winner's, which tells whether a header on disk has changed
 
 
-def fingerprint(module: Module) -> str:
-    return hashlib.sha256(module.image).hexdigest()
+def digest(data: bytes) -> str:
+    import hashlib  # slow to import, as json is
+
+    return hashlib.sha256(data).hexdigest()
 
 
 def _described(arg: Any) -> object:
@@ -39,15 +39,19 @@ def _described(arg: Any) -> object:
 def key_for(device: Device, args: Iterable[Any], settings: object) -> bytes:
     model = device.name, device.sm, device.multiprocessors, device.driver_version
     text = repr((model, [_described(arg) for arg in args], settings))
-    return b"autotune " + hashlib.sha256(text.encode()).hexdigest().encode()
+    return f"autotune {digest(text.encode())}".encode()
 
 
 def remember(key: bytes, trials: Sequence[Trial], winner: Module) -> None:
+    import json
+
     outcomes = [(t.time_ms, t.rejection and t.rejection[:_LONGEST_REJECTION]) for t in trials]
-    lib.hk_cache_put_note(key, json.dumps([outcomes, fingerprint(winner)]).encode())
+    lib.hk_cache_put_note(key, json.dumps([outcomes, digest(winner.image)]).encode())
 
 
 def recall(key: bytes, variants: Sequence[Variant]) -> Recalled | None:
+    import json
+
     note = ffi.new("char[]", _BYTES_FOR_A_TRIAL * (len(variants) + 1))
     if not lib.hk_cache_get_note(key, len(note), note):
         return None

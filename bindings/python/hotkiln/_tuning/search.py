@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -51,8 +49,7 @@ def _compile_all(
         pool.shutdown(cancel_futures=True)
 
 
-@dataclass
-class _Judge:
+class _Judge(NamedTuple):
     name: str
     scratch: Scratch
     wanted: dict[int, HostArray]  # empty until the first variant has run, if the user gave none
@@ -70,7 +67,7 @@ class _Judge:
                 f"the variant {variant} changes no array, so a wrong one could not be told from "
                 "it: clear the outputs first, or give their right content in expected="
             )
-        self.wanted = {position: self.scratch.read(position) for position in outputs}
+        self.wanted.update({position: self.scratch.read(position) for position in outputs})
 
     def objection(self, build: _Build | CompileError, variant: Variant) -> str | None:
         if isinstance(build, CompileError):
@@ -181,19 +178,17 @@ def autotune(
 
     def result(trials: list[Trial], remembered: bool) -> TunedKernel:
         best = trials[_ranking(trials)[0]]
-        assert best.time_ms is not None
-        module = compile_one(best.variant._options)
-        return TunedKernel(module, module[name], best.variant, best.time_ms, trials, remembered)
+        return TunedKernel(compile_one(best.variant._options), name, best, trials, remembered)
 
     with device:
         scratch = Scratch(args, device)
         wanted = {} if expected is None else scratch.as_expected(expected)
-        answers = {place: hashlib.sha256(a.tobytes()).digest() for place, a in wanted.items()}
+        answers = {place: memory.digest(a.tobytes()) for place, a in wanted.items()}
         problem = source, name, flags, common, variants, answers, rtol, atol, checked, cold_l2
         key = memory.key_for(device, scratch.args, problem)
         if remember and (recalled := memory.recall(key, variants)):
             tuned = result(recalled.trials, remembered=True)
-            if memory.fingerprint(tuned.module) == recalled.code:
+            if memory.digest(tuned.module.image) == recalled.code:
                 return tuned
 
         judge = _Judge(name, scratch, wanted, rtol, atol, repeat, cold_l2)

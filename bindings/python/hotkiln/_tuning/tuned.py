@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._benchmark import format_ms
 from .._display import table
-from .._kernel import Extents, Kernel
+from .._kernel import Extents
 from .._module import Module
 from .variants import Variant
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     """A variant's median time, or why it was rejected."""
 
     variant: Variant
@@ -22,16 +20,16 @@ class Trial:
     rejection: str | None = None
 
 
-@dataclass(frozen=True)
 class TunedKernel:
     """The fastest variant that is right. Call it with a launch's arguments."""
 
-    module: Module
-    kernel: Kernel
-    variant: Variant
-    time_ms: float
-    trials: Sequence[Trial]
-    remembered: bool  # from an earlier tuning, so nothing was run
+    def __init__(
+        self, module: Module, name: str, best: Trial, trials: Sequence[Trial], remembered: bool
+    ) -> None:
+        assert best.time_ms is not None
+        self.module, self.kernel = module, module[name]
+        self.variant, self.time_ms, self.trials = best.variant, best.time_ms, tuple(trials)
+        self.remembered = remembered  # from an earlier tuning, so nothing was run
 
     def __call__(self, *args: Any, grid: Extents | None = None, stream: object = None) -> None:
         """`grid` replaces the variant's, for arrays of another size."""

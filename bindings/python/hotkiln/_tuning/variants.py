@@ -6,7 +6,6 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,14 +21,23 @@ Shapes: TypeAlias = "Extents | Sequence[Extents] | Callable[[Variant], Extents]"
 Sizes: TypeAlias = "int | Sequence[int] | Callable[[Variant], int]"
 
 
-@dataclass
 class Variant:
     """One choice of defines and launch shape. A define is also an attribute: `variant.TILE`."""
 
-    defines: dict[str, Define]
-    block: Any = None
-    grid: Any = None
-    shared: Any = None
+    def __init__(self, defines: dict[str, Define]) -> None:
+        self.defines = defines
+        self.block: Any = None
+        self.grid: Any = None
+        self.shared: Any = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variant) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.block, self.grid, self.shared, *sorted(self.defines)))
+
+    def __repr__(self) -> str:
+        return f"<hotkiln.Variant {self}>"
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("defines", ()):
