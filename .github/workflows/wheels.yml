@@ -20,7 +20,7 @@ jobs:
           python-version: |
             3.15
             3.10
-      - run: bindings/python/build-wheel
+      - run: PATH="$PATH:$CONDA/bin" bindings/python/build-wheel
       - run: tests/installed/run dist/*.whl python3.10 python3.15
       - run: tests/installed/run dist/*.tar.gz
       - uses: actions/upload-artifact@v4
