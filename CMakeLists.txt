@@ -5,6 +5,7 @@ option(HOTKILN_TESTS "Build the C tests" OFF)
 option(HOTKILN_SAMPLES "Build the C samples" OFF)
 option(HOTKILN_BENCH "Build the C benchmarks" OFF)
 option(HOTKILN_PYTHON "Build the Python extension" OFF)
+option(HOTKILN_INSTALL "Install the C libraries" ${PROJECT_IS_TOP_LEVEL})
 option(HOTKILN_STRICT "Treat warnings as errors" OFF)
 set(HOTKILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -62,7 +63,9 @@ endforeach()
 set_target_properties(hotkiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # Threads keep a destructor for their last error, so the library must stay mapped.
 target_link_options(hotkiln PRIVATE LINKER:-z,nodelete)
-include(cmake/install.cmake)
+if(HOTKILN_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 add_subdirectory(bindings/kmcuda)
 if(HOTKILN_PYTHON)

@@ -42,6 +42,9 @@ function(hotkiln_embed_sources target)
             "-DSOURCE=${source}" "-DHEADER=${header}" -P "${script}"
     DEPENDS ${paths} "${script}"
     VERBATIM)
+  # A target of its own, since the given one may be of another folder.
+  add_custom_target(${target}_${given_NAME} DEPENDS "${source}" "${header}")
+  add_dependencies(${target} ${target}_${given_NAME})
   target_sources(${target} PRIVATE "${source}" "${header}")
   target_include_directories(${target} PRIVATE "${folder}")
 endfunction()

@@ -17,6 +17,9 @@ foreach(file IN LISTS FILES)
   as_characters("${name}" name)
   file(READ "${ROOT}/${file}" text HEX)
   as_characters("${text}" text)
+  if(text MATCHES "x00")
+    message(FATAL_ERROR "${file} has a NUL byte, so it cannot be a string: save it as UTF-8")
+  endif()
   string(APPEND declarations "extern const char ${identifier}[];\n")
   string(APPEND definitions "static const char name_${count}[] = ${name};\n"
                             "const char ${identifier}[] = ${text};\n")
@@ -26,9 +29,10 @@ endforeach()
 
 file(WRITE "${HEADER}"
   "/* Made by hotkiln_embed_sources. */\n#pragma once\n#include <hotkiln/program.h>\n"
-  "#ifdef __cplusplus\nextern \"C\" {\n#endif\n${declarations}"
+  "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+  "#pragma GCC visibility push(hidden)\n${declarations}"
   "extern const hk_header ${NAME}[];\nextern const size_t ${NAME}_count;\n"
-  "#ifdef __cplusplus\n}\n#endif\n")
+  "#pragma GCC visibility pop\n#ifdef __cplusplus\n}\n#endif\n")
 file(WRITE "${SOURCE}"
   "#include \"${NAME}.h\"\n${definitions}"
   "const hk_header ${NAME}[] = {\n${rows}    {NULL, NULL}};\n"

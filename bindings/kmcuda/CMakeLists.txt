@@ -12,7 +12,9 @@ target_link_options(KMCUDA PRIVATE LINKER:-z,nodelete
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(KMCUDA PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
-install(TARGETS KMCUDA LIBRARY COMPONENT kmcuda)
-install(FILES include/kmcuda.h TYPE INCLUDE COMPONENT kmcuda)
+if(HOTKILN_INSTALL)
+  install(TARGETS KMCUDA LIBRARY COMPONENT kmcuda)
+  install(FILES include/kmcuda.h TYPE INCLUDE COMPONENT kmcuda)
+endif()
 install(TARGETS KMCUDA LIBRARY DESTINATION libKMCUDA/lib COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES include/kmcuda.h DESTINATION libKMCUDA/include COMPONENT python EXCLUDE_FROM_ALL)

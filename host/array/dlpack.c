@@ -1,4 +1,5 @@
 #include "array/dlpack.h"
+#include <hotkiln/graph.h>
 
 #include <stdlib.h>
 
@@ -40,9 +41,12 @@ static void free_export(outgoing *exported) {
  * only a wait for the whole device covers that. */
 static void cover_consumers_work(const hk_array_info *info, consumer_kind consumer) {
     hk_stream *stream = NULL;
-    if (consumer == ON_OWN_STREAM) (void)hk_device_synchronize(info->device);
-    if (consumer == ON_DEFAULT_STREAM && hk_stream_default(info->device, &stream) == HK_OK)
-        (void)hk_buffer_use(info->buffer, stream, access_to(info));
+    bool needs_wait = consumer == ON_OWN_STREAM;
+    if (consumer == ON_DEFAULT_STREAM)
+        needs_wait = hk_stream_default(info->device, &stream) != HK_OK ||
+                     hk_stream_is_capturing(stream) ||
+                     hk_buffer_use(info->buffer, stream, access_to(info)) != HK_OK;
+    if (needs_wait) (void)hk_device_synchronize(info->device);
     hk_stream_release(stream);
 }
 

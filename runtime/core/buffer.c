@@ -168,6 +168,7 @@ hk_status hk_buffer_synchronize(hk_buffer *buffer) {
     hk_stream *last = NULL;
     HK_REQUIRE_ARG(buffer);
     hk_device *device = buffer->device;
+    HK_TRY(hk_refuse_captured(buffer));
     hk_usage *usage = buffer->module_usage ? buffer->module_usage : &buffer->usage;
     HK_TRY(hk_enter(device, &scope));
     HK_TRY(hk_check(device, hk_usage_join(device, usage, &last), "ordering streams"));

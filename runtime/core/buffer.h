@@ -19,13 +19,22 @@ struct hk_buffer {
     uint64_t size;
     hk_usage usage;
     hk_usage *module_usage; /* of a global, which is ordered with its module's launches instead */
+    atomic_uint captured_writes; /* open captures that write it */
     hk_release_callback release;
     void *owner;
     hk_buffer *older, *newer; /* in the device's census */
 };
 
+/* Whoever uses such a buffer expects a write that has only been recorded. */
+static inline hk_status hk_refuse_captured(const hk_buffer *buffer) {
+    if (!atomic_load_explicit(&buffer->captured_writes, memory_order_relaxed)) return HK_OK;
+    return hk_fail(HK_ERROR_VALUE, "a graph that is being captured writes this memory, and has not "
+                                   "run: use it on the capturing stream, or after a replay");
+}
+
 /* Needs the device's context. */
 static inline hk_status hk_buffer_note(hk_buffer *buffer, hk_stream *stream, hk_access access) {
+    if (hk_refuse_captured(buffer) != HK_OK) return HK_ERROR_VALUE;
     /* Launches are the readers of their module's usage, so that they need not wait for each other.
      * As they may write a global, even a read of one has to go in as the writer. */
     if (buffer->module_usage) return hk_usage_note(buffer->module_usage, stream, HK_ACCESS_WRITE);

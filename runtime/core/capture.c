@@ -2,6 +2,7 @@
  * by waiting for the device, and it knows nothing of buffers or checked mode. */
 #include <string.h>
 
+#include "core/buffer.h"
 #include "core/context.h"
 #include "core/graph.h"
 
@@ -21,10 +22,13 @@ static hk_status add_use(hk_graph *graph, hk_buffer *buffer, hk_access access) {
         use = hk_arena_alloc(&graph->arena, 1, sizeof *use);
         HK_REQUIRE_MEMORY(use);
         HK_TRY(hk_map_put(&graph->uses_by_buffer, &key, sizeof key, use));
-        *use = (hk_use){hk_buffer_retain(buffer), access, graph->uses};
+        *use = (hk_use){hk_buffer_retain(buffer), HK_ACCESS_READ, graph->uses};
         graph->uses = use;
     }
-    if (access == HK_ACCESS_WRITE) use->access = access;
+    if (access == HK_ACCESS_WRITE && use->access != access) {
+        use->access = access;
+        atomic_fetch_add(&buffer->captured_writes, 1);
+    }
 done:
     return status;
 }
@@ -104,6 +108,21 @@ hk_status hk_capture_use(hk_stream *stream, hk_buffer *buffer, hk_access access)
     return close_capture(stream, status == HK_OK ? add_use(graph, buffer, access) : status);
 }
 
+hk_status hk_capture_spoil(hk_stream *stream, const char *action) {
+    hk_graph *graph = NULL;
+    if (open_capture(stream, &graph) == HK_OK) graph->spoiler = action;
+    (void)close_capture(stream, HK_OK);
+    (void)hk_refuse_capture(stream, action);
+    return HK_ERROR_VALUE;
+}
+
+hk_graph *hk_capture_take(hk_stream *stream) {
+    hk_graph *graph = atomic_exchange(&stream->capture, NULL);
+    for (const hk_use *use = graph ? graph->uses : NULL; use; use = use->next)
+        if (use->access == HK_ACCESS_WRITE) atomic_fetch_sub(&use->buffer->captured_writes, 1);
+    return graph;
+}
+
 hk_status hk_stream_begin_capture(hk_stream *stream) {
     hk_status status = HK_OK;
     hk_graph *graph = NULL;
@@ -126,10 +145,14 @@ hk_status hk_stream_end_capture(hk_stream *stream, hk_graph **graph) {
     HK_REQUIRE_ARG(stream);
     HK_TRY(hk_refuse_fork());
     pthread_mutex_lock(&stream->device->streams.lock);
-    captured = atomic_exchange(&stream->capture, NULL);
+    captured = hk_capture_take(stream);
     pthread_mutex_unlock(&stream->device->streams.lock);
     HK_REQUIRE(captured, HK_ERROR_VALUE, "the stream is not capturing: begin a capture first");
     if (!graph) goto done;
+    HK_REQUIRE(!captured->spoiler, HK_ERROR_VALUE,
+               "there is no graph, since %s was refused, perhaps in the middle of an operation: "
+               "capture again without that",
+               captured->spoiler);
     HK_TRY(hk_enter(stream->device, &scope));
     HK_TRY(hk_graph_instantiate(captured));
     *graph = hk_graph_retain(captured);

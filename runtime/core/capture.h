@@ -1,4 +1,4 @@
-/* Recording a stream's work in a graph. All but the first two need a stream that is capturing. */
+/* Recording a stream's work in a graph. */
 #ifndef HK_CORE_CAPTURE_H
 #define HK_CORE_CAPTURE_H
 
@@ -12,6 +12,15 @@ static inline bool hk_is_capturing(const hk_stream *stream) {
 
 /* Fails if the stream is capturing. `action` completes "... cannot be part of a graph". */
 hk_status hk_refuse_capture(const hk_stream *stream, const char *action);
+
+/* Ends the capture, and gives its graph or NULL. Needs the lock of hk_streams. */
+hk_graph *hk_capture_take(hk_stream *stream);
+
+/* The rest need a stream that is capturing. */
+
+/* As hk_refuse_capture, for an action that may be a step of an operation. So that no half of one is
+ * ever replayed, the capture then gives no graph. */
+hk_status hk_capture_spoil(hk_stream *stream, const char *action);
 
 /* With no source, a fill. */
 typedef struct hk_transfer {

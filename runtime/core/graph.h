@@ -27,6 +27,7 @@ struct hk_graph {
     size_t step_capacity;
     hk_use *uses;
     hk_map uses_by_buffer;
+    const char *spoiler; /* see hk_capture_spoil */
 
     cu_executable *native; /* NULL if the steps are queued one by one */
     pthread_mutex_t lock;  /* CUDA's graphs are for one thread at a time */

@@ -125,7 +125,7 @@ void hk_stream_release(hk_stream *stream) {
     pthread_mutex_lock(&device->streams.lock);
     if (hk_refcount_release(&stream->references)) {
         hk_enter_quietly(device, &scope);
-        unfinished = atomic_exchange(&stream->capture, NULL);
+        unfinished = hk_capture_take(stream);
         retire(stream);
         hk_stream_drop(stream);
     }

@@ -66,7 +66,7 @@ static hk_status transfer(hk_buffer *buffer, uint64_t offset, hk_host_copy copy)
                copy.size);
     if (hk_is_capturing(copy.stream)) {
         status = copy.to_device ? capture_upload(buffer, offset, copy)
-                                : hk_refuse_capture(copy.stream, "reading a result on the host");
+                                : hk_capture_spoil(copy.stream, "reading a result on the host");
         goto done;
     }
     HK_TRY(hk_buffer_note(buffer, copy.stream, copy.to_device ? HK_ACCESS_WRITE : HK_ACCESS_READ));

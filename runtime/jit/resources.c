@@ -72,8 +72,8 @@ done:
     return status;
 }
 
-hk_status hk_program_kernel_resources(const hk_program *program, size_t index,
-                                      hk_kernel_resources *resources) {
+hk_status hk_program_get_resources(const hk_program *program, size_t index,
+                                   hk_kernel_resources *resources) {
     hk_status status = HK_OK;
     HK_REQUIRE_ARG(program);
     HK_REQUIRE(index < program->kernel_count, HK_ERROR_INDEX,

@@ -171,7 +171,7 @@ from ._statistics import (
     unique_inverse,
     unique_values,
 )
-from ._tuning import Trial, TunedKernel, Variant, autotune
+from ._tuning import TunedKernel, TuningTrial, TuningVariant, autotune
 from ._views import (
     array_split,
     broadcast_arrays,
@@ -232,9 +232,9 @@ __all__ = [
     "SourceLine",
     "Stream",
     "Timing",
-    "Trial",
     "TunedKernel",
-    "Variant",
+    "TuningTrial",
+    "TuningVariant",
     "add_along_axis",
     "add_at",
     "addbmm",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+
 from ._device import Device, DeviceLike, Stream, stream_argument
 from ._ffi import CData, ProcessLocal, check, create, ffi, lib
 
@@ -20,7 +22,9 @@ class Graph(ProcessLocal):
     def __enter__(self) -> Graph:
         if self._handle is not None or self._stream is not None:
             raise ValueError("a Graph captures once: make a new one")
-        stream = Stream(device=self._device)
+        stream = self._device.current_stream
+        if not stream.native or lib.hk_stream_is_capturing(stream._handle):
+            stream = Stream(device=self._device)  # other threads share the default one
         check(lib.hk_stream_begin_capture(stream._handle))
         self._stream = stream.__enter__()
         return self
@@ -31,6 +35,9 @@ class Graph(ProcessLocal):
         stream.__exit__()
         if kind is None:
             self._handle = create("graph", lib.hk_stream_end_capture, stream._handle)
+            if not self.step_count:
+                message = "the graph is empty: work with another stream= runs at once"
+                warnings.warn(message, RuntimeWarning, stacklevel=2)
         else:
             lib.hk_stream_end_capture(stream._handle, ffi.NULL)
 

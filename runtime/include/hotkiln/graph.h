@@ -7,8 +7,9 @@
 typedef struct hk_graph hk_graph;
 
 /* From now on, the launches, copies and fills that any thread puts on the stream are recorded in
- * place of being run. What would have to wait for them fails with HK_ERROR_VALUE, records nothing,
- * and leaves the capture open. Any stream will do. Other libraries' work on it runs as usual. */
+ * place of being run. What would need their results fails with HK_ERROR_VALUE; after a refused
+ * download, so does the capture's end. Any stream will do. Other libraries' work on it runs as
+ * usual. */
 HK_API hk_status hk_stream_begin_capture(hk_stream *stream);
 
 /* The capture ends even if this fails. With a NULL `graph`, what was recorded is dropped. */

@@ -71,7 +71,7 @@ typedef struct hk_kernel_parameter {
 HK_API hk_status hk_kernel_get_parameter(const hk_kernel *kernel, size_t index,
                                          hk_kernel_parameter *parameter);
 
-/* As hk_program_kernel_resources. */
+/* As hk_program_get_resources. */
 HK_API hk_status hk_kernel_get_resources(const hk_kernel *kernel, hk_kernel_resources *resources);
 
 /* An attribute, by its number in CUDA's CUfunction_attribute, up to 15. */

@@ -86,8 +86,8 @@ typedef struct hk_kernel_resources {
 
 /* Set `resources->struct_size` first. It compiles the source once more, unless the disk cache has
  * the report. */
-HK_API hk_status hk_program_kernel_resources(const hk_program *program, size_t index,
-                                             hk_kernel_resources *resources);
+HK_API hk_status hk_program_get_resources(const hk_program *program, size_t index,
+                                          hk_kernel_resources *resources);
 
 /* Adds a folder that holds Python's `nvidia` wheels to the places searched for NVRTC and CUDA's
  * headers. These folders come first, in the order given. */

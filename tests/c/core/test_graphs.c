@@ -124,7 +124,6 @@ static void what_needs_the_results_is_refused(void) {
     CHECK_OK(hk_event_create(device, false, &event));
     CHECK_OK(hk_stream_begin_capture(stream));
     CHECK_FAILS(hk_stream_begin_capture(stream), HK_ERROR_VALUE, "capturing already");
-    CHECK_FAILS(hk_buffer_download(stream, x, 0, sizeof value, &value), HK_ERROR_VALUE, why);
     CHECK_FAILS(hk_stream_synchronize(stream), HK_ERROR_VALUE, why);
     CHECK_FAILS(hk_stream_query(stream, &done), HK_ERROR_VALUE, why);
     CHECK_FAILS(hk_event_record(event, stream), HK_ERROR_VALUE, why);
@@ -143,6 +142,25 @@ static void what_needs_the_results_is_refused(void) {
     hk_event_release(event);
     hk_stream_release(other);
     hk_buffer_release(x);
+}
+
+static void a_recorded_write_is_not_taken_for_done(void) {
+    hk_buffer *x = new_int();
+    hk_buffer *y = new_int();
+    hk_stream *other = new_stream();
+    hk_graph *graph = NULL;
+    int32_t value = 0;
+    CHECK_OK(hk_stream_begin_capture(stream));
+    CHECK_OK(LAUNCH("twice", ints(x), ints(y)));
+    CHECK(first_int(other, x) == 0);
+    CHECK_FAILS(LAUNCH_ON(other, "twice", ints(y), ints(x)), HK_ERROR_VALUE, "has not run");
+    CHECK_FAILS(hk_buffer_synchronize(y), HK_ERROR_VALUE, "has not run");
+    CHECK_FAILS(hk_buffer_download(stream, y, 0, sizeof value, &value), HK_ERROR_VALUE, "reading");
+    CHECK_FAILS(hk_stream_end_capture(stream, &graph), HK_ERROR_VALUE, "capture again");
+    CHECK(!graph && first_int(other, y) == 0 && first_int(stream, y) == 0);
+    hk_stream_release(other);
+    hk_buffer_release(x);
+    hk_buffer_release(y);
 }
 
 static void an_abandoned_capture_frees_all(void) {
@@ -168,6 +186,7 @@ int main(void) {
     RUN(a_graph_keeps_its_buffers_and_kernels);
     RUN(a_replay_can_be_captured);
     RUN(what_needs_the_results_is_refused);
+    RUN(a_recorded_write_is_not_taken_for_done);
     RUN(an_abandoned_capture_frees_all);
     hk_module_release(module);
     return 0;

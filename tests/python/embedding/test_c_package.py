@@ -123,9 +123,11 @@ cmake_minimum_required(VERSION 3.22)
 project(application LANGUAGES CXX)
 {get_hotkiln}
 add_executable(application main.cpp)
+set_target_properties(application PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(application PRIVATE hotkiln::hotkiln)
-hotkiln_embed_sources(application NAME texts ROOT device FILES "o'dd \\"name\\".cu" lib/empty.cuh)
+add_subdirectory(device)
 """
+EMBEDDING = 'hotkiln_embed_sources(application NAME texts FILES [[o\'dd "name".cu]] lib/empty.cuh)'
 MAIN = r"""
 #include <hotkiln/hotkiln.h>
 #include <cstdio>
@@ -141,6 +143,7 @@ ODD_NAME = 'o\'dd "name".cu'
 def write_application(folder, get_hotkiln, text):
     (folder / "device" / "lib").mkdir(parents=True)
     (folder / "CMakeLists.txt").write_text(APPLICATION.format(get_hotkiln=get_hotkiln))
+    (folder / "device" / "CMakeLists.txt").write_text(EMBEDDING)
     (folder / "main.cpp").write_text(MAIN)
     (folder / "device" / "lib" / "empty.cuh").touch()
     (folder / "device" / ODD_NAME).write_text(text, encoding="utf-8")
@@ -156,6 +159,7 @@ def test_embedded_files_stay_text_and_follow_edits(prefix, tmp_path):
     write_application(tmp_path, "find_package(hotkiln 0.1 REQUIRED)", "first")
     build(tmp_path, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     assert run(tmp_path / "build" / "application") == output_for("first")
+    assert not {"texts", "texts_count"} & exports(tmp_path / "build" / "application")
     (tmp_path / "device" / ODD_NAME).write_text(awkward, encoding="utf-8")
     run("cmake", "--build", tmp_path / "build")
     assert run(tmp_path / "build" / "application") == output_for(awkward)

@@ -34,6 +34,8 @@ __global__ void twin(float *) {}
 __global__ void print() {}""",
     "usage": "%%cuda --module 'a b'\n__global__ void k() {}",
     "warning": "%%cuda\n__global__ void idle() { int unused; }",
+    "overload": "%%cuda\n__global__ void idle(int) {}\n__global__ void idle(float) {}",
+    "stale": "'idle' in globals()",
 }
 
 
@@ -75,8 +77,17 @@ def test_cells(shown):
     assert shown["quiet"] == ""
 
     assert all(name in shown["clash"] for name in ("twin(int *)", "twin(float *)", "print"))
+    assert shown["stale"] == "False"
     assert "--module" in shown["clash"]
     assert "'a b' is no name for a variable" in shown["usage"]
+
+
+@pytest.mark.unchecked
+def test_a_fault_that_the_extension_waits_for_fails_its_cell(device):
+    source = '%%cuda\n__global__ void fail() { printf("last words"); __trap(); }'
+    cells = map(nbformat.v4.new_code_cell, ["%load_ext hotkiln", source, "fail(grid=1, block=1)"])
+    with pytest.raises(nbclient.exceptions.CellExecutionError, match="KernelFault"):
+        execute(nbformat.v4.new_notebook(cells=list(cells)), device)
 
 
 def test_the_sample_notebook(device):

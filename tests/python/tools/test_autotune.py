@@ -36,7 +36,8 @@ def tune(*args, source=ADD, **keywords):
 @pytest.mark.parametrize("place", [np.array, hk.asarray])
 def test_each_flaw_is_rejected_and_the_users_arrays_are_untouched(place):
     x, y = map(place, arrays())
-    tuned = tune(x, y, N, defines={"FLAW": range(4)}, block=[32, 64, 2048])
+    with pytest.warns(RuntimeWarning, match="2 of 12 variants are rejected for differing"):
+        tuned = tune(x, y, N, defines={"FLAW": range(4)}, block=[32, 64, 2048])
     outcomes = {(t.variant.FLAW, t.variant.block): t for t in tuned.trials}
     assert len(outcomes) == 12
     assert "a flawed variant" in outcomes[1, 32].rejection
@@ -57,6 +58,49 @@ def test_expected_overrules_a_wrong_first_variant():
     assert [trial.rejection is None for trial in tuned.trials] == [False, False, True, True]
 
 
+def test_a_first_variant_that_is_outvoted_is_not_trusted():
+    with pytest.raises(ValueError, match="2 variants agree on another output.*expected="):
+        tune(block=[64, 50, 25], grid=lambda variant: N // variant.block)
+
+
+@pytest.mark.filterwarnings("ignore:.*rejected for differing")
+def test_neither_padding_nor_a_small_update_hides_a_flaw():
+    x, y = arrays()
+    small = tune(x * 2e-7, y, N, defines={"FLAW": [0, 2]}, block=32)
+    x[:70], x[-1] = 1e30, 0.5
+    padded = tune(x, 0 * y, N, defines={"FLAW": [0, 2]}, block=32)
+    assert small.trials[1].rejection and padded.trials[1].rejection
+
+
+def test_copies_are_as_aligned_as_the_users_arrays():
+    source = """__global__ void add(float *y) {
+        if (WIDE) *(float4 *)y = make_float4(1, 1, 1, 1); else y[threadIdx.x] = 1;
+    }"""
+    y = hk.zeros(8, "float32")
+    settings = {"source": source, "defines": {"WIDE": [0, 1]}, "block": 4, "grid": 1}
+    assert tune(y[:4], **settings).trials[1].rejection is None
+    assert "misaligned" in tune(y[1:5], **settings).trials[1].rejection
+
+
+def test_globals_values_and_arrays_of_no_dimension():
+    source = "__constant__ float c; __global__ void add(float *y, float2 v) { *y += c * v.y; }"
+    y, vector = np.zeros((), "float32"), np.float32([0, 3])
+
+    def prepare(module):
+        module.global_array("c", "float32").assign(2)
+
+    tuned = tune(y, vector, source=source, block=1, grid=1, prepare=prepare, expected={0: 6})
+    assert y == 0
+    tuned(y, vector)
+    assert y == 6
+
+
+def test_a_define_with_no_effect_is_pointed_out():
+    with pytest.warns(RuntimeWarning, match="every value of FALW") as caught:
+        tune(defines={"FLAW": [0, 1], "FALW": [1, 2]}, block=32)
+    assert len(caught) == 1
+
+
 def test_every_run_starts_from_the_given_content():
     source = """__global__ void add(int *count) { assert(*count == 0); *count += 1; }"""
     tuned = tune(np.zeros(1, "int32"), source=source, block=1, grid=1, repeat=5)
@@ -72,6 +116,7 @@ def test_one_array_given_twice_stays_one():
         tune(x[:60], x[40:], 60)
 
 
+@pytest.mark.filterwarnings("ignore:.*rejected for differing")
 def test_tolerances():
     source = "__global__ void add(float *y) { y[0] = 1 + ERROR; y[1] = NAN; y[2] = 1e30f; }"
 
@@ -88,14 +133,16 @@ def test_tolerances():
 
 def test_shapes_come_from_lists_functions_and_a_filter():
     tuned = tune(
-        block=[(32, 1), (64, 1), (128, 1)],
+        block=[(0, 1), (32, 1), (64, 1), (128, 1)],
         grid=lambda variant: -(-N // variant.block[0]),
         shared=[0, 256],
-        where=lambda variant: variant.grid > 1,
+        where=lambda variant: variant.block[0] and variant.grid > 1,
     )
     shapes = [(t.variant.block[0], t.variant.grid, t.variant.shared) for t in tuned.trials]
     assert shapes == [(32, 4, 0), (32, 4, 256), (64, 2, 0), (64, 2, 256)]
     x, y = np.ones(1000, "float32"), np.zeros(1000, "float32")
+    with pytest.raises(ValueError, match="pass the grid="):
+        tuned(x, y, 1000)
     tuned(x, y, 1000, grid=32)
     assert y.all()
 
@@ -104,13 +151,14 @@ def test_shapes_come_from_lists_functions_and_a_filter():
 def test_variants_compile_at_the_same_time(monkeypatch):
     meeting = threading.Barrier(2, timeout=60)
 
-    def compile_together(*args, **keywords):
-        if threading.current_thread() is not threading.main_thread():
-            meeting.wait()
-        return hk.Module(*args, **keywords)
+    class CompiledTogether(hk.Module):
+        def __init__(self, *args, **keywords):
+            if threading.current_thread() is not threading.main_thread():
+                meeting.wait()
+            super().__init__(*args, **keywords)
 
-    monkeypatch.setattr(search, "Module", compile_together)
-    assert tune(defines={"FLAW": [0, 2]}).variant.FLAW == 0
+    monkeypatch.setattr(search, "Module", CompiledTogether)
+    assert tune(defines={"FLAW": [0, 2]}, expected={1: sum(arrays())}).variant.FLAW == 0
 
 
 def test_the_winner_is_remembered_for_a_problem_and_a_device(run_python):
@@ -166,6 +214,8 @@ def test_refusals(keywords, error, words):
 
 def test_bad_arguments_are_refused():
     x, y = map(hk.asarray, arrays())
+    with pytest.raises(TypeError, match="is given 2 arguments"):
+        tune(x, N)
     with pytest.raises(TypeError, match="raw address"):
         tune(x, y.address, N)
     with pytest.raises(ValueError, match="float64"):

@@ -148,6 +148,7 @@ def test_compile_fails_with_the_cause(command, source, tmp_path):
     assert status == 1 and f'{source}(11): error: identifier "SIZE" is undefined' in errors
     assert "No such file" in command("compile", tmp_path / "absent.cu")[2]
     assert "does not know sm_990" in command("compile", source, "--sm", 990, "-DSIZE=4")[2]
+    assert "use --ptx OUTPUT" in command("compile", source, "-o", "k.ptx")[2]
     assert "is the source" in command("compile", source, "--ptx", source)[2]
     assert source.read_text() == KERNELS
     for words in ["compile", source, "--sm", "ampere"], ["cache", "-DN=1"], []:

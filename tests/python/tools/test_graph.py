@@ -26,6 +26,7 @@ def affine():
 places = st.integers(0, 2)
 
 
+@pytest.mark.filterwarnings("ignore:the graph is empty")
 @given(st.lists(st.tuples(st.sampled_from("lcu"), places, places, st.integers(0, 99)), max_size=12))
 def test_replays_equal_the_loop_in_numpy(affine, steps):
     host = [np.arange(8, dtype="int32") * (i + 1) for i in range(3)]
@@ -97,9 +98,7 @@ def test_what_a_replay_could_not_repeat_is_refused(affine):
     class Foreign:
         __dlpack__, __dlpack_device__ = x.__dlpack__, x.__dlpack_device__
 
-    with hk.Graph() as graph:
-        with pytest.raises(ValueError, match="reading a result on the host"):
-            x.numpy()
+    with pytest.warns(RuntimeWarning, match="empty"), hk.Graph() as graph:
         with pytest.raises(ValueError, match="affine.*host memory"):
             affine(np.zeros(8, "int32"), x, 1, 1, grid=1, block=8)
         with pytest.raises(ValueError, match="same numbers at each replay"):
@@ -107,6 +106,30 @@ def test_what_a_replay_could_not_repeat_is_refused(affine):
         with pytest.raises(ValueError, match="before the capture|host memory|part of a graph"):
             affine(Foreign(), x, 1, 1, grid=1, block=8)
     assert graph.step_count == 0
+
+
+def test_half_an_operation_is_never_replayed():
+    x = hk.asarray(np.int32([1, 2, 3]))
+    with pytest.raises(ValueError, match="capture again"), hk.Graph():  # noqa: SIM117
+        with pytest.raises(ValueError, match="reading a result on the host"):
+            hk.pow(x, x, out=x)
+    assert x.tolist() == [1, 2, 3]
+
+
+def test_nothing_else_sees_an_array_before_its_recorded_write(device, affine):
+    x = hk.zeros(8, "int32", memory="pinned")
+    readers = [
+        lambda: x.numpy(copy=False),
+        lambda: np.from_dlpack(x),
+        lambda: affine(x, x, 1, 1, grid=1, block=8, stream=device.default_stream),
+    ]
+    with hk.Stream() as current, hk.Graph() as graph:
+        affine(x, x, 1, 5, grid=1, block=8, stream=current)
+        for read in readers:
+            with pytest.raises((ValueError, BufferError), match="has not run"):
+                read()
+    graph.replay()
+    assert x.tolist() == [5] * 8
 
 
 @pytest.mark.gpu
@@ -144,7 +167,7 @@ def test_a_failed_block_leaves_no_graph_and_the_stream_as_it_was(device, affine)
     with pytest.raises(ValueError, match="not captured"):
         graph.replay()
     with graph:
-        pass
+        x.assign(1)
     with pytest.raises(ValueError, match="captures once"), graph:
         pass
 
@@ -157,7 +180,7 @@ def test_other_threads_work_on(affine):
         hk.synchronize()
         seen.append(x.numpy()[0])
 
-    with hk.Graph() as graph:
+    with pytest.warns(RuntimeWarning, match="empty"), hk.Graph() as graph:
         thread = threading.Thread(target=work)
         thread.start()
         thread.join()

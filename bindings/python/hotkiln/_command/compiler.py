@@ -13,6 +13,10 @@ from .._ffi import CData, decode, ffi, lib, prepare_library
 from .._program import KernelResources, Settings, image_of, read_resources
 
 _SM_WITHOUT_GPU = 75
+_NVCC_OUTPUT_OPTIONS = {
+    **dict.fromkeys(["-o", "--output-file", "-ptx", "-cubin"], "--ptx OUTPUT or --cubin OUTPUT"),
+    **dict.fromkeys(["-gencode", "--generate-code", "-code"], "--sm"),
+}
 
 
 def target_for(sm: int, *, ptx: bool = False) -> CData:
@@ -43,6 +47,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--sm",
         "-arch",
+        "--gpu-architecture",
         type=_architecture,
         help=f"such as 80 or sm_90a; by default the first GPU's, else {_SM_WITHOUT_GPU}",
     )
@@ -70,6 +75,9 @@ def _report(name: str, used: KernelResources) -> str:
 
 
 def run(settings: argparse.Namespace) -> int:
+    for option in settings.options:
+        if cure := _NVCC_OUTPUT_OPTIONS.get(option.partition("=")[0]):
+            raise ValueError(f"{option} is not an option here: use {cure}")
     arch = settings.sm or str(_local_sm())
     sm = int(arch.rstrip("af"))
     for output in filter(None, (settings.ptx, settings.cubin)):
@@ -81,7 +89,7 @@ def run(settings: argparse.Namespace) -> int:
     print(decode(lib.hk_program_log(program)), end="", file=sys.stderr)
 
     count = lib.hk_program_kernel_count(program)
-    used = [read_resources(lib.hk_program_kernel_resources, program, i) for i in range(count)]
+    used = [read_resources(lib.hk_program_get_resources, program, i) for i in range(count)]
     if lib.hk_program_is_ptx(program) and (settings.cubin or used):
         raise ValueError(f"this NVRTC does not know sm_{sm}: `hotkiln doctor` shows which it is")
     screen = sys.stderr if settings.ptx == "-" else sys.stdout

@@ -12,6 +12,7 @@ from collections import Counter
 from typing import Any, NoReturn
 
 from .._errors import CompileError
+from .._kernel import Kernel
 from .._module import Module
 
 
@@ -41,12 +42,14 @@ def _read_line(line: str) -> tuple[argparse.Namespace, list[str]]:
     return settings, options
 
 
+def _bare_name(name: str) -> str:
+    qualified = re.split(r"[<(]", name.replace("(anonymous namespace)", ""))[0]
+    return qualified.rpartition("::")[2]
+
+
 def _variables(module: Module) -> dict[str, str | None]:
     """The variable for each kernel, if its bare name is its alone and hides nothing of Python."""
-    bare = {
-        name: re.split(r"[<(]", name.replace("(anonymous namespace)", ""))[0] for name in module
-    }
-    bare = {name: qualified.rpartition("::")[2] for name, qualified in bare.items()}
+    bare = {name: _bare_name(name) for name in module}
     uses = Counter(bare.values())
     return {
         name: word
@@ -74,6 +77,8 @@ def run_cell(shell: Any, line: str, cell: str) -> None:
     """
     settings, options = _read_line(line)
     source = "\n" + cell  # the first line is the magic's
+    if settings.source:  # first, since a source to tune may lack its macros
+        shell.push({settings.source: source})
     try:
         module = Module(
             source,
@@ -90,9 +95,11 @@ def run_cell(shell: Any, line: str, cell: str) -> None:
 
     variables = _variables(module)
     defined: dict[str, object] = {word: module[name] for name, word in variables.items() if word}
-    for name, value in (settings.module, module), (settings.source, source):
-        if name:
-            defined[name] = value
+    if settings.module:
+        defined[settings.module] = module
+    for word in {_bare_name(name) for name in variables} - defined.keys():
+        if isinstance(shell.user_ns.get(word), Kernel):  # or the old code would run on
+            del shell.user_ns[word]
     shell.push(defined)
     unnamed = ", ".join(name for name, word in variables.items() if not word)
     if unnamed and not settings.module:

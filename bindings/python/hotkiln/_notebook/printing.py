@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import ctypes
 import os
-import sys
 import tempfile
 from typing import IO, Any
 
+from .._device import Device
 from .._errors import Error
 from .._module import PRINTING
 
@@ -56,6 +56,7 @@ class CellPrinting:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._diversion = _Diversion()
+        self._was_interrupted = False
         shell.events.register("pre_run_cell", self._begin)
         shell.events.register("post_run_cell", self._end)
         PRINTING.on_load = self._divert
@@ -68,14 +69,27 @@ class CellPrinting:
         if PRINTING.devices:
             self._divert()
 
-    def _end(self, _: object = None) -> None:
-        try:
-            for device in list(PRINTING.devices):
-                try:
+    def _end(self, result: Any) -> None:
+        failure: BaseException | None = None
+        self._was_interrupted |= isinstance(getattr(result, "error_in_exec", 0), KeyboardInterrupt)
+        for device in list(PRINTING.devices):
+            try:
+                # A runaway kernel must not hold up every later cell.
+                if not (self._was_interrupted and _is_busy(device)):
                     device.synchronize()
-                except Error as error:
-                    print(f"{type(error).__name__}: {error}", file=sys.stderr)
-                    if device.kind == "gpu":  # it would repeat that after every cell
-                        PRINTING.devices.discard(device)
-        finally:
-            print(self._diversion.close(), end="")
+                    self._was_interrupted = False
+            except KeyboardInterrupt:
+                self._was_interrupted = True
+            except Error as error:
+                failure = error
+                if device.kind == "gpu":  # it would repeat that after every cell
+                    PRINTING.devices.discard(device)
+        print(self._diversion.close(), end="")
+        if failure:  # this wait has taken the error that the user's next one would have raised
+            self._shell.showtraceback((type(failure), failure, failure.__traceback__), tb_offset=0)
+            if result is not None:
+                result.error_in_exec = result.error_in_exec or failure
+
+
+def _is_busy(device: Device) -> bool:
+    return not device.current_stream.query()

@@ -1,7 +1,7 @@
 """The autotuner."""
 
 from .search import autotune
-from .tuned import Trial, TunedKernel
-from .variants import Variant
+from .tuned import TunedKernel, TuningTrial
+from .variants import TuningVariant
 
-__all__ = ["Trial", "TunedKernel", "Variant", "autotune"]
+__all__ = ["TunedKernel", "TuningTrial", "TuningVariant", "autotune"]

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._array import Array
 from .._device import Device
 from .._ffi import ffi, lib
-from .._module import Module
-from .tuned import Trial
-from .variants import Variant
+from .._program import target_of
+from .scratch import WIDEST_ALIGNMENT
+from .tuned import TuningTrial
+from .variants import TuningVariant
 
 _LONGEST_REJECTION = 400
 _BYTES_FOR_A_TRIAL = 12 * _LONGEST_REJECTION + 64  # JSON escapes a character in 12 at most
-
-
-class Recalled(NamedTuple):
-    trials: list[Trial]
-    code: str  # the winner's, which tells whether a header on disk has changed
 
 
 def digest(data: bytes) -> str:
@@ -30,31 +27,32 @@ def digest(data: bytes) -> str:
 
 
 def _described(arg: Any) -> object:
-    """Integers are often sizes. Other values are taken not to change what is fastest."""
-    if isinstance(arg, (Array, np.ndarray)):
-        return str(arg.dtype), arg.shape
-    return int(arg) if isinstance(arg, (int, np.integer)) else type(arg).__name__
+    if isinstance(arg, Array):
+        return str(arg.dtype), arg.shape, arg.address % WIDEST_ALIGNMENT
+    return (str(arg.dtype), arg.shape, 0) if isinstance(arg, np.ndarray) else repr(arg)
 
 
 def key_for(device: Device, args: Iterable[Any], settings: object) -> bytes:
-    model = device.name, device.sm, device.multiprocessors, device.driver_version
-    text = repr((model, [_described(arg) for arg in args], settings))
+    compiler = ffi.new("hk_compiler_info **")
+    lib.hk_compiler_find(target_of(device), compiler)
+    tools = device.driver_version, (compiler[0] and compiler[0].version) or 0
+    model = device.name, device.sm, device.multiprocessors, os.environ.get("HOTKILN_CHECKED")
+    text = repr((model, tools, [_described(arg) for arg in args], settings))
     return f"autotune {digest(text.encode())}".encode()
 
 
-def remember(key: bytes, trials: Sequence[Trial], winner: Module) -> None:
+def remember(key: bytes, trials: Sequence[TuningTrial]) -> None:
     import json
 
     outcomes = [(t.time_ms, t.rejection and t.rejection[:_LONGEST_REJECTION]) for t in trials]
-    lib.hk_cache_put_note(key, json.dumps([outcomes, digest(winner.image)]).encode())
+    lib.hk_cache_put_note(key, json.dumps(outcomes).encode())
 
 
-def recall(key: bytes, variants: Sequence[Variant]) -> Recalled | None:
+def recall(key: bytes, variants: Sequence[TuningVariant]) -> list[TuningTrial] | None:
     import json
 
     note = ffi.new("char[]", _BYTES_FOR_A_TRIAL * (len(variants) + 1))
     if not lib.hk_cache_get_note(key, len(note), note):
         return None
-    outcomes, code = json.loads(ffi.string(note))
-    pairs = zip(variants, outcomes, strict=True)
-    return Recalled([Trial(variant, *outcome) for variant, outcome in pairs], code)
+    pairs = zip(variants, json.loads(ffi.string(note)), strict=True)
+    return [TuningTrial(variant, *outcome) for variant, outcome in pairs]

@@ -1,131 +1,91 @@
-"""Compiling, checking and timing each variant."""
+"""The search for the fastest variant that is right."""
 
 from __future__ import annotations
 
-import os
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-from .._benchmark import benchmark, run_count
+import numpy as np
+
+from .._benchmark import run_count
+from .._creation import asarray
 from .._device import Device, DeviceLike
-from .._dtypes import HostArray
-from .._errors import CompileError, KernelFault
-from .._kernel import Kernel
+from .._dtypes import HostArray, bfloat16
+from .._host_values import values_of
+from .._interop import Borrowed
 from .._module import Module
 from .._program import Path, listed
 from . import memory
+from .builds import Builds, compile_all, fingerprints, warn_of_idle_defines
+from .comparing import Tolerance
+from .judge import GIVE_EXPECTED, Judge
 from .scratch import Scratch
-from .tuned import Trial, TunedKernel
-from .variants import Define, Shapes, Sizes, Variant, list_variants
+from .tuned import TunedKernel, TuningTrial
+from .variants import Define, Shapes, Sizes, TuningVariant, list_variants
 
-_MOST_COMPILERS = 16
 _FINALISTS = 3
 _REJECTIONS_SHOWN = 5
 
 
-class _Build(NamedTuple):
-    plain: Module
-    checked: Module | None
+def _on_host(expected: Mapping[int, Any] | None) -> dict[int, HostArray]:
+    if expected is not None and not (isinstance(expected, Mapping) and expected):
+        raise TypeError("expected must be a dict from places in args to their right content")
+
+    def values(given: Any) -> HostArray:
+        is_plain = isinstance(given, np.ndarray) and given.dtype != bfloat16
+        return given if is_plain else values_of(asarray(given))
+
+    return {position: values(given) for position, given in (expected or {}).items()}
 
 
-def _compile_all(
-    compile_one: Callable[..., Module], variants: Sequence[Variant], checked: bool
-) -> dict[tuple[str, ...], _Build | CompileError]:
-    from concurrent.futures import ThreadPoolExecutor  # slow to import
-
-    def build(defines: tuple[str, ...]) -> _Build | CompileError:
-        try:
-            plain = compile_one(defines)
-            return _Build(plain, compile_one(defines, checked=True) if checked else None)
-        except CompileError as error:
-            return error
-
-    distinct = list(dict.fromkeys(variant._options for variant in variants))
-    pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_COMPILERS))
-    try:
-        return dict(zip(distinct, pool.map(build, distinct), strict=True))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-class _Judge(NamedTuple):
-    name: str
-    scratch: Scratch
-    wanted: dict[int, HostArray]  # empty until the first variant has run, if the user gave none
-    rtol: float | None
-    atol: float | None
-    repeat: int | None
-    cold_l2: bool
-
-    def _launch(self, kernel: Kernel, variant: Variant) -> None:
-        kernel(*self.scratch.args, grid=variant.grid, block=variant.block, shared=variant.shared)
-
-    def _adopt_outputs(self, outputs: Sequence[int], variant: Variant) -> None:
-        if not any(map(self.scratch.has_changed, outputs)):
-            raise ValueError(
-                f"the variant {variant} changes no array, so a wrong one could not be told from "
-                "it: clear the outputs first, or give their right content in expected="
-            )
-        self.wanted.update({position: self.scratch.read(position) for position in outputs})
-
-    def objection(self, build: _Build | CompileError, variant: Variant) -> str | None:
-        if isinstance(build, CompileError):
-            return str(build)
-        outputs = self.scratch.outputs_of(build.plain[self.name])
-        for module in filter(None, (build.checked, build.plain)):
-            kernel = module[self.name]
-            self.scratch.restore()
-            try:
-                self._launch(kernel, variant)
-                module.device.current_stream.synchronize()
-            except (TypeError, ValueError) as error:  # a limit, or a type that a define changes
-                return str(error)
-            except KernelFault as fault:
-                module.device.synchronize()  # raises if the fault has cost the GPU
-                return str(fault)
-        if not self.wanted:
-            self._adopt_outputs(outputs, variant)
-        return self.scratch.mismatch(self.wanted, self.rtol, self.atol)
-
-    def time_ms(self, kernel: Kernel, variant: Variant) -> float:
-        return benchmark(
-            partial(self._launch, kernel, variant),
-            setup=partial(self.scratch.restore, self.scratch.outputs_of(kernel)),
-            warmup=1,
-            repeat=self.repeat,
-            cold_l2=self.cold_l2,
-        ).median_ms
-
-
-def _run_trials(
-    judge: _Judge,
-    variants: Sequence[Variant],
-    builds: Mapping[tuple[str, ...], _Build | CompileError],
-) -> list[Trial]:
-    def timed(variant: Variant) -> Trial:
-        build = builds[variant._options]
-        assert isinstance(build, _Build)
-        return Trial(variant, judge.time_ms(build.plain[judge.name], variant))
-
-    trials = []
-    for variant in variants:
-        rejection = judge.objection(builds[variant._options], variant)
-        trials.append(Trial(variant, rejection=rejection) if rejection else timed(variant))
-    # The first ones ran on a colder, slower clock, and the least of many times is partly luck.
-    for place in _ranking(trials)[:_FINALISTS]:
-        trials[place] = timed(variants[place])
-    return trials
-
-
-def _ranking(trials: Sequence[Trial]) -> list[int]:
+def _ranking(trials: Sequence[TuningTrial]) -> list[int]:
     times = [(t.time_ms, place) for place, t in enumerate(trials) if t.time_ms is not None]
     return [place for _, place in sorted(times)]
 
 
-def _refusal(name: str, trials: Sequence[Trial]) -> ValueError:
-    shown = [f"\n{trial.variant}: {trial.rejection}" for trial in trials[:_REJECTIONS_SHOWN]]
-    return ValueError(f"all {len(trials)} variants of {name} are rejected:{''.join(shown)}")
+def _run_trials(
+    name: str,
+    variants: Sequence[TuningVariant],
+    builds: Sequence[Builds],
+    make_judge: Callable[[Module], Judge],
+    **timing: Any,
+) -> list[TuningTrial]:
+    """The last of `builds` is the one that is timed."""
+    judge: Judge | None = None
+    trials, timers = [], {}
+    for place, variant in enumerate(variants):
+        built = [each[variant._options] for each in builds]
+        modules = [module for module in built if isinstance(module, Module)]
+        if len(modules) < len(built):
+            error = next(each for each in built if not isinstance(each, Module))
+            trials.append(TuningTrial(variant, rejection=str(error)))
+            continue
+        judge = judge or make_judge(modules[-1])
+        rejection = judge.objection([module[name] for module in modules], variant)
+        timers[place] = partial(judge.time_ms, modules[-1][name], variant, **timing)
+        trials.append(TuningTrial(variant, None if rejection else timers[place](), rejection))
+    if judge:
+        judge.refuse_an_outvoted_model()
+    # The first ones ran on a colder, slower clock, and the least of many times is partly luck.
+    for place in _ranking(trials)[:_FINALISTS]:
+        trials[place] = TuningTrial(variants[place], timers[place]())
+    if not _ranking(trials):
+        shown = "".join(f"\n{t.variant}: {t.rejection}" for t in trials[:_REJECTIONS_SHOWN])
+        raise ValueError(f"all {len(trials)} variants of {name} are rejected:{shown}")
+    return trials
+
+
+def _warn_of_disagreement(trials: Sequence[TuningTrial]) -> None:
+    count = sum(str(trial.rejection).startswith("args[") for trial in trials)
+    if count:
+        warnings.warn(
+            f"{count} of {len(trials)} variants are rejected for differing from the first that "
+            f"ran, which is taken to be right: to be sure, {GIVE_EXPECTED}",
+            RuntimeWarning,
+            stacklevel=3,
+        )
 
 
 def autotune(
@@ -136,8 +96,10 @@ def autotune(
     grid: Shapes,
     block: Shapes,
     shared: Sizes = 0,
+    cooperative: bool = False,
     defines: Mapping[str, Iterable[Define] | Define] | None = None,
-    where: Callable[[Variant], object] | None = None,
+    where: Callable[[TuningVariant], object] | None = None,
+    prepare: Callable[[Module], object] | None = None,
     expected: Mapping[int, Any] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
@@ -154,9 +116,10 @@ def autotune(
     """Finds the fastest variant of the kernel `name` that gives the right output for `args`.
 
     `defines` maps macros to the values to try. `block`, `grid` and `shared` are each a value, a
-    list of values to try, or a function of the Variant; `where` is one that can leave it out.
+    list of values to try, or a function of the TuningVariant; `where` is one that can leave it out.
     Variants run on copies of the arrays, first in checked mode. They must leave what `expected`
     has for each place in `args`, or else what the first variant leaves.
+    `prepare(module)` can set the globals of each variant.
     """
     if not isinstance(args, (tuple, list)):
         raise TypeError(
@@ -165,7 +128,8 @@ def autotune(
     if repeat is not None:
         run_count(repeat, "repeat", 1)
     device = Device(device)
-    variants = list_variants(defines or {}, {"block": block, "grid": grid, "shared": shared}, where)
+    shapes = {"block": block, "grid": grid, "shared": shared}
+    variants = list_variants(defines or {}, shapes, bool(cooperative), where)
     flags = listed(options, "options")
     common: dict[str, Any] = {
         "headers": headers,
@@ -176,26 +140,35 @@ def autotune(
     def compile_one(defines: tuple[str, ...], checked: bool = False) -> Module:
         return Module(source, options=[*flags, *defines], checked=checked, device=device, **common)
 
-    def result(trials: list[Trial], remembered: bool) -> TunedKernel:
+    def prepared(module: Module) -> Module:
+        if prepare:
+            prepare(module)
+        return module
+
+    def make_judge(module: Module) -> Judge:
+        return Judge(Scratch(arrays, module[name]), right, Tolerance(rtol, atol))
+
+    with device, Borrowed(device.current_stream) as borrowed:
+        arrays, right = [borrowed.take(arg) for arg in args], _on_host(expected)
+        # Only compiling tells whether a header on disk has changed.
+        plain = compile_all(compile_one, variants) if "include" in repr((source, flags)) else {}
+        answers = {place: memory.digest(values.tobytes()) for place, values in right.items()}
+        code = source, name, flags, common, variants, fingerprints(plain)
+        key = memory.key_for(device, arrays, (code, answers, rtol, atol, checked, cold_l2))
+        trials = recalled = memory.recall(key, variants) if remember else None
+        if trials is None:
+            plain = plain or compile_all(compile_one, variants)
+            warn_of_idle_defines(plain, list(defines or ()))
+            builds = [plain]
+            if checked:
+                builds.insert(0, compile_all(partial(compile_one, checked=True), variants))
+            for module in (m for each in builds for m in each.values() if isinstance(m, Module)):
+                prepared(module)
+            trials = _run_trials(name, variants, builds, make_judge, repeat=repeat, cold_l2=cold_l2)
+            if remember:
+                memory.remember(key, trials)
+        if not right:
+            _warn_of_disagreement(trials)
         best = trials[_ranking(trials)[0]]
-        return TunedKernel(compile_one(best.variant._options), name, best, trials, remembered)
-
-    with device:
-        scratch = Scratch(args, device)
-        wanted = {} if expected is None else scratch.as_expected(expected)
-        answers = {place: memory.digest(a.tobytes()) for place, a in wanted.items()}
-        problem = source, name, flags, common, variants, answers, rtol, atol, checked, cold_l2
-        key = memory.key_for(device, scratch.args, problem)
-        if remember and (recalled := memory.recall(key, variants)):
-            tuned = result(recalled.trials, remembered=True)
-            if memory.digest(tuned.module.image) == recalled.code:
-                return tuned
-
-        judge = _Judge(name, scratch, wanted, rtol, atol, repeat, cold_l2)
-        trials = _run_trials(judge, variants, _compile_all(compile_one, variants, checked))
-    if not _ranking(trials):
-        raise _refusal(name, trials)
-    tuned = result(trials, remembered=False)
-    if remember:
-        memory.remember(key, trials, tuned.module)
-    return tuned
+        winner = prepared(compile_one(best.variant._options))
+        return TunedKernel(winner, name, args, best, trials, remembered=recalled is not None)

@@ -9,13 +9,13 @@ from .._benchmark import format_ms
 from .._display import table
 from .._kernel import Extents
 from .._module import Module
-from .variants import Variant
+from .variants import TuningVariant
 
 
-class Trial(NamedTuple):
+class TuningTrial(NamedTuple):
     """A variant's median time, or why it was rejected."""
 
-    variant: Variant
+    variant: TuningVariant
     time_ms: float | None = None
     rejection: str | None = None
 
@@ -24,18 +24,29 @@ class TunedKernel:
     """The fastest variant that is right. Call it with a launch's arguments."""
 
     def __init__(
-        self, module: Module, name: str, best: Trial, trials: Sequence[Trial], remembered: bool
+        self,
+        module: Module,
+        name: str,
+        args: Sequence[Any],
+        best: TuningTrial,
+        trials: Sequence[TuningTrial],
+        *,
+        remembered: bool,
     ) -> None:
         assert best.time_ms is not None
         self.module, self.kernel = module, module[name]
         self.variant, self.time_ms, self.trials = best.variant, best.time_ms, tuple(trials)
         self.remembered = remembered  # from an earlier tuning, so nothing was run
+        self._shapes = _shapes_of(args)
 
     def __call__(self, *args: Any, grid: Extents | None = None, stream: object = None) -> None:
-        """`grid` replaces the variant's, for arrays of another size."""
-        chosen = self.variant
-        grid = chosen.grid if grid is None else grid
-        self.kernel(*args, grid=grid, block=chosen.block, shared=chosen.shared, stream=stream)
+        """Arrays of other shapes than it was tuned for need their `grid`."""
+        if grid is None and len(args) == len(self._shapes) and _shapes_of(args) != self._shapes:
+            raise ValueError(
+                f"{self.kernel.name} was tuned for arrays of other shapes, with {self.variant}: "
+                "pass the grid= for these"
+            )
+        self.variant._launch(self.kernel, args, grid, stream)
 
     def __repr__(self) -> str:
         outcome = f"{self.variant}, {format_ms(self.time_ms)}"
@@ -48,7 +59,11 @@ class TunedKernel:
         return table(f"{self.kernel.name}, {origin} {self.kernel.device.name}", rows)
 
 
-def _outcome(trial: Trial) -> str:
+def _outcome(trial: TuningTrial) -> str:
     if trial.time_ms is not None:
         return format_ms(trial.time_ms)
     return "rejected: " + str(trial.rejection).partition("\n")[0]
+
+
+def _shapes_of(args: Sequence[Any]) -> list[tuple[int, ...]]:
+    return [tuple(getattr(arg, "shape", ())) for arg in args]

@@ -11,47 +11,77 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._ffi import integer
+from .._kernel import Kernel
 
 MOST_VARIANTS = 4096
 MOST_COMBINATIONS = 1 << 20
 
 Extents: TypeAlias = "int | tuple[int, ...]"
 Define: TypeAlias = "int | float | str"
-Shapes: TypeAlias = "Extents | Sequence[Extents] | Callable[[Variant], Extents]"
-Sizes: TypeAlias = "int | Sequence[int] | Callable[[Variant], int]"
+Shapes: TypeAlias = "Extents | Sequence[Extents] | Callable[[TuningVariant], Extents]"
+Sizes: TypeAlias = "int | Sequence[int] | Callable[[TuningVariant], int]"
 
 
-class Variant:
+class TuningVariant:
     """One choice of defines and launch shape. A define is also an attribute: `variant.TILE`."""
 
-    def __init__(self, defines: dict[str, Define]) -> None:
-        self.defines = defines
-        self.block: Any = None
-        self.grid: Any = None
-        self.shared: Any = None
+    def __init__(
+        self, defines: dict[str, Define], shape: dict[str, Any], cooperative: bool
+    ) -> None:
+        self._defines, self._shape, self._cooperative = defines, shape, cooperative
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Variant) and vars(self) == vars(other)
+    @property
+    def defines(self) -> dict[str, Define]:
+        return dict(self._defines)
 
-    def __hash__(self) -> int:
-        return hash((self.block, self.grid, self.shared, *sorted(self.defines)))
+    @property
+    def block(self) -> Any:
+        return self._settled("block")
 
-    def __repr__(self) -> str:
-        return f"<hotkiln.Variant {self}>"
+    @property
+    def grid(self) -> Any:
+        return self._settled("grid")
+
+    @property
+    def shared(self) -> Any:
+        return self._settled("shared")
 
     def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("defines", ()):
+        if name not in vars(self).get("_defines", ()):
             raise AttributeError(f"the variant has no define {name}")
-        return self.defines[name]
+        return self._defines[name]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TuningVariant) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __repr__(self) -> str:
+        return f"<hotkiln.TuningVariant {self}>"
 
     def __str__(self) -> str:
-        shape = {"block": self.block, "grid": self.grid, "shared": self.shared or None}
-        settings = [*self.defines.items(), *shape.items()]
-        return ", ".join(f"{name}={value}" for name, value in settings if value is not None)
+        settings: list[tuple[str, object]] = [*self._defines.items()]
+        settings += [("block", self.block), ("grid", self.grid)]
+        extras = {"shared": self.shared, "cooperative": self._cooperative}
+        settings += [(name, value) for name, value in extras.items() if value]
+        return ", ".join(f"{name}={value}" for name, value in settings)
+
+    def _settled(self, what: str) -> Extents:
+        """A function runs when its value is first needed, so `where` can come before it."""
+        given = self._shape[what]
+        value = self._shape[what] = _extents(given(self) if callable(given) else given, what)
+        return value
 
     @property
     def _options(self) -> tuple[str, ...]:
-        return tuple(f"-D{name}={value}" for name, value in self.defines.items())
+        return tuple(f"-D{name}={value}" for name, value in self._defines.items())
+
+    def _launch(
+        self, kernel: Kernel, args: Sequence[Any], grid: Any = None, stream: object = None
+    ) -> None:
+        shape = self._shape if grid is None else self._shape | {"grid": grid}
+        kernel(*args, **shape, stream=stream, cooperative=self._cooperative)
 
 
 def _define_value(name: str, value: object) -> Define:
@@ -81,9 +111,10 @@ def _extents(value: Any, what: str) -> Extents:
 def list_variants(
     defines: Mapping[str, Iterable[Define] | Define],
     shapes: Mapping[str, Any],
-    where: Callable[[Variant], object] | None,
-) -> list[Variant]:
-    """`shapes` has the block, the grid and the shared memory: their functions run in that order."""
+    cooperative: bool,
+    where: Callable[[TuningVariant], object] | None,
+) -> list[TuningVariant]:
+    """`shapes` has the block, the grid and the shared memory."""
     if not isinstance(defines, Mapping):
         raise TypeError("defines must be a dict from each macro's name to the values to try")
     for name in defines:
@@ -99,13 +130,11 @@ def list_variants(
 
     variants = []
     for values in itertools.product(*axes):
-        variant = Variant(dict(zip(defines, values, strict=False)))
-        chosen = dict(zip(shapes, values[len(defines) :], strict=True))
-        for what in sorted(chosen, key=lambda what: callable(chosen[what])):
-            value = chosen[what](variant) if callable(chosen[what]) else chosen[what]
-            setattr(variant, what, _extents(value, what))
-        variant.shared = integer(variant.shared, "shared", signed=False)
+        shape = dict(zip(shapes, values[len(defines) :], strict=True))
+        variant = TuningVariant(dict(zip(defines, values, strict=False)), shape, cooperative)
         if where is None or where(variant):
+            for what in shapes:
+                variant._settled(what)
             variants.append(variant)
         if len(variants) > MOST_VARIANTS:
             raise ValueError(f"there are over {MOST_VARIANTS} variants: leave some out with where=")
