@@ -191,9 +191,10 @@ static bool names_file_on_disk(const hk_request *request, const char *path, size
 /* NVRTC puts the working folder before the relative names in .file directives. The cache serves
  * other folders too, so only a file that was found on disk keeps it. */
 static void restore_file_names(const hk_request *request, hk_text *ptx) {
-    char *here = hk_path_absolute(".");
-    char *prefix = here ? hk_format("\"%s/", strcmp(here, "/") == 0 ? "" : here) : NULL;
-    hk_text restored = {0};
+    const char *here = request->working_folder;
+    if (!here) return;
+    char *prefix = hk_format("\"%s/", strcmp(here, "/") == 0 ? "" : here);
+    hk_text restored = {.failed = !prefix};
     const char *copied = hk_text_string(ptx);
     for (const char *at = copied; prefix && (at = strstr(at, "\t.file\t"));) {
         at += strcspn(at, "\"");
@@ -207,7 +208,6 @@ static void restore_file_names(const hk_request *request, hk_text *ptx) {
     hk_text_free(ptx);
     *ptx = restored;
     free(prefix);
-    free(here);
 }
 
 static hk_status explain(const hk_request *request, nvrtc_result result, const hk_output *output) {

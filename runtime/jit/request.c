@@ -1,5 +1,6 @@
 #include "jit/request.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -112,6 +113,7 @@ static hk_status add_source(hk_request *request, const char *source, const char 
     for (size_t i = 0; i < name.size; i++)
         if ((unsigned char)name.data[i] < ' ' || strchr("\"\\", name.data[i])) name.data[i] = '_';
     hk_append_clean(&text, source, strlen(source));
+    text.failed |= name.failed;
     hk_status status = hk_request_add_input(request, hk_text_string(&name), &text);
     if (file_name && strcmp(hk_text_string(&name), file_name) != 0 && strchr(file_name, '/'))
         hk_list_adopt(&request->include_dirs, hk_path_folder(file_name));
@@ -131,6 +133,9 @@ hk_status hk_request_make(const char *source, const hk_compile_options *options,
     HK_TRY(hk_compiler_choose(&request->target, &request->compiler));
     request->uses_disk_cache = options->disk_cache;
     request->working_folder = getcwd(NULL, 0);
+    HK_REQUIRE(request->working_folder || errno == ENOENT || errno == EACCES,
+               errno == ENOMEM ? HK_ERROR_OUT_OF_MEMORY : HK_ERROR_FILE,
+               "cannot tell the working folder: %s", strerror(errno));
     HK_TRY(add_source(request, source, options->file_name));
     HK_TRY(hk_request_read_flags(request, options->options, options->option_count));
     if (options->relocatable) hk_list_add_once(&request->flags, "--relocatable-device-code=true");
