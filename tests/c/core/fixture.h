@@ -3,12 +3,11 @@
 #define HK_TESTS_CORE_FIXTURE_H
 
 #include <hotkiln/hotkiln.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "builtin/builtin.h"
 #include "check.h"
+#include "jit/scratch.h"
 
 static hk_device *device;
 static hk_stream *stream;
@@ -86,18 +85,6 @@ static inline uint32_t random_below(uint64_t *state, uint32_t bound) {
 }
 
 /* A child can use a device only if this process has not yet. */
-static inline void in_child(void (*test)(void)) {
-    (void)fflush(NULL);
-    pid_t child = fork();
-    CHECK(child >= 0);
-    if (child == 0) {
-        test();
-        exit(EXIT_SUCCESS);
-    }
-    int status = 0;
-    CHECK(waitpid(child, &status, 0) == child && status == 0);
-}
-
 #define RUN_IN_CHILD(test) (puts(#test), in_child(test))
 
 #endif

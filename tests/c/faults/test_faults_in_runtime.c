@@ -13,15 +13,7 @@ static const char source[] = "__device__ int offset = 5;\n"
                              "}\n";
 static const int32_t inputs[] = {1, 2, 3, 4};
 
-static char folder[] = "faults-XXXXXX";
-static char path[sizeof folder + 16];
 static hk_program *program;
-
-static void write_text(const char *name, const char *text) {
-    (void)snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "w");
-    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
-}
 
 static hk_status compile_as(const char *define, uint64_t *digest) {
     hk_status status = HK_OK;
@@ -31,7 +23,7 @@ static hk_status compile_as(const char *define, uint64_t *digest) {
     hk_compile_options_init(&options);
     options.options = &define;
     options.option_count = 1;
-    HK_TRY(hk_program_compile_file(path, &options, hk_device_target(device), &compiled));
+    HK_TRY(hk_program_compile_file("set.cu", &options, hk_device_target(device), &compiled));
     size_t size = 0;
     const char *image = hk_program_image(compiled, &size);
     add_to_digest(digest, image, size);
@@ -97,24 +89,12 @@ static hk_program *program_of(bool checked) {
     return compiled;
 }
 
-static void remove_files(void) {
-    glob_t found;
-    (void)snprintf(path, sizeof path, "%s/*", folder);
-    CHECK(glob(path, 0, NULL, &found) == 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        CHECK(!strstr(found.gl_pathv[i], ".hk.")); /* no entry is left half written */
-        CHECK(remove(found.gl_pathv[i]) == 0);
-    }
-    globfree(&found);
-    CHECK(remove(folder) == 0);
-}
-
 int main(int argc, char **argv) {
     set_up_faults(argc, argv);
-    CHECK(mkdtemp(folder));
-    setenv("HOTKILN_CACHE_DIR", folder, 1);
-    write_text("value.h", "#define VALUE 7\n");
-    write_text("set.cu",
+    enter_scratch();
+    setenv("HOTKILN_CACHE_DIR", scratch, 1);
+    write_file("value.h", "#define VALUE 7\n");
+    write_file("set.cu",
                "#include \"value.h\"\nextern \"C\" __global__ void set(int *x) { *x = VALUE; }");
     SWEEP(compile, HOST_ALLOCATION, FILE_OPERATION);
     for (int checked = 0; checked < 2; checked++) {
@@ -122,6 +102,8 @@ int main(int argc, char **argv) {
         SWEEP(launch, HOST_ALLOCATION, DRIVER_ALLOCATION, DEVICE_ALLOCATION, DRIVER_CALL);
         hk_program_release(program);
     }
-    remove_files();
+    glob_t half_written;
+    CHECK(glob("*.hk.*", 0, NULL, &half_written) == GLOB_NOMATCH);
+    leave_scratch();
     return 0;
 }

@@ -1,0 +1,17 @@
+# Each target is a test that runs briefly, on what inputs/ keeps of past findings too. With
+# HOTKILN_FUZZ it is also a libFuzzer program.
+foreach(name cache options ptx signatures)
+  set(programs test_fuzz_${name})
+  add_executable(test_fuzz_${name} ${name}.c brief.c)
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${name}-*)
+  add_test(NAME test_fuzz_${name} COMMAND test_fuzz_${name} ${inputs})
+  if(HOTKILN_FUZZ)
+    list(APPEND programs fuzz_${name})
+    add_executable(fuzz_${name} ${name}.c)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+  foreach(program IN LISTS programs)
+    target_include_directories(${program} PRIVATE ../c ${private_includes})
+    target_link_libraries(${program} PRIVATE hotkiln::hotkiln_static)
+  endforeach()
+endforeach()
