@@ -11,8 +11,9 @@
 #include "cpu/device/blocks.h"
 #include "cpu/device/queue.h"
 
-/* A linked image is this line, then each text with its NUL, then one more NUL. */
-static const char linked_heading[] = "// PTX texts linked by the hotkiln CPU device\n";
+/* A linked image is this line, then each text with its NUL, then one more NUL. A program's PTX is
+ * UTF-8, which never has the first byte, so none can pass for one. */
+static const char linked_heading[] = "\xFF PTX texts linked by the hotkiln CPU device\n";
 
 static const char only_ptx[] = "the CPU device runs PTX, and this is machine code for a GPU (a "
                                "cubin or fatbin): load the source, or PTX for compute_80 or lower";
