@@ -8,8 +8,12 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, Literal, TypeAlias
 
-from ._array import Array
-from ._ffi import CData, encode, fetch, ffi, integer, lib
+import numpy as np
+
+from ._array import Array, adopt
+from ._dataset import Block, Dataset, Devices, Placement, output, real_dtype
+from ._dtypes import CODES
+from ._ffi import CData, check, create, encode, fetch, ffi, integer, lib
 from ._interop import Borrowed
 from ._operands import Fit, metric_code, on_device, pair_of_results, stream_for
 from ._progress import Style, watched
@@ -28,7 +32,7 @@ class KMeansProgress(SimpleNamespace):
     shift: float  # the sum of the centres' squared moves
 
 
-_STYLE = Style("k-means", KMeansProgress, "changed", "d")
+STYLE = Style("k-means", KMeansProgress, "changed", "d")
 
 
 class KMeansFit(Fit):
@@ -53,9 +57,13 @@ class KMeansFit(Fit):
         shown = ("inertia", "n_iter", "converged", "metric")
         return f"KMeansFit({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
-    def predict(self, data: Any) -> Any:
+    def predict(
+        self, data: Any, *, devices: Devices = None, memory_limit: int | None = None
+    ) -> Any:
         """The nearest centre of each row of `data`."""
-        return kmeans_assign(data, self.centers, metric=self.metric)[1]
+        return kmeans_assign(
+            data, self.centers, metric=self.metric, devices=devices, memory_limit=memory_limit
+        )[1]
 
 
 def kmeans(
@@ -71,6 +79,8 @@ def kmeans(
     seed: int | None = 0,
     chain_length: int = 200,
     progress: bool | Callable[[KMeansProgress], object] | None = None,
+    devices: Devices = None,
+    memory_limit: int | None = None,
 ) -> KMeansFit:
     """Clusters the rows of `data` by Lloyd's iterations, with the labels that float64 gives.
 
@@ -83,8 +93,102 @@ def kmeans(
     `progress` is True for a tqdm bar, False for none, or a function to call after each iteration,
     which can raise to cancel. By default a long fit shows a bar in a terminal or notebook.
 
+    Host data that does not fit on the device is streamed through it. `devices` lists several to
+    share the rows, and `memory_limit` is the bytes to use on each.
+
     The results are where the data is: NumPy arrays for host data, else hotkiln arrays.
     """
+    options = fit_options(init, n_init, max_iter, tol, metric, seed, chain_length)
+    count, placement = integer(k, "k"), Placement(devices, memory_limit)
+    stats = new_stats()
+
+    def whole() -> tuple[Any, Any]:
+        stream = stream_for(rows)
+        held = [on_device(rows, stream, "data")]
+        if start is not None:
+            held.append(on_device(start, stream, "init"))
+            options.initial_centers = held[-1]._handle
+        if weights is not None:
+            held.append(on_device(weights, stream, "weights"))
+            options.weights = held[-1]._handle
+        return pair_of_results(
+            lambda *args: lib.hk_kmeans(*args, stats),
+            (stream._handle, held[0]._handle, count, options),
+            to_host=not isinstance(rows, Array),
+        )
+
+    def in_parts() -> tuple[Any, Any]:
+        options.weights = ffi.NULL
+        if start is not None:
+            held = placement.model(start, "init")
+            options.initial_centers = held._handle
+        with Dataset(placement, [Block(rows, weights=weights)]) as dataset:
+            labels = np.empty(dataset.rows, np.int32)
+            centers = create(
+                "array",
+                lambda *args: lib.hk_dataset_kmeans(*args, output(labels, "int32_t"), stats),
+                *(dataset.handle, placement.stream._handle, count, options),
+            )
+        return adopt(centers).numpy(), labels
+
+    with Borrowed() as borrowed, watched(options, progress, STYLE):
+        rows, weights = borrowed.take(data), borrowed.take(weights)
+        start = None if isinstance(init, str) else borrowed.take(init)
+        centers, labels = placement.run(rows, whole, in_parts)
+    return KMeansFit(centers, labels, stats.inertia, stats.n_iter, stats.converged, metric)
+
+
+def kmeans_assign(
+    data: Any,
+    centers: Any,
+    *,
+    metric: Metric = "l2",
+    devices: Devices = None,
+    memory_limit: int | None = None,
+) -> tuple[Any, Any]:
+    """For each row of `data`, the distance to its nearest centre and that centre's number.
+
+    Distances are as knn gives them. The results are where the data is. `devices` and
+    `memory_limit` are as in kmeans.
+    """
+    options, placement = _options(metric), Placement(devices, memory_limit)
+
+    def whole() -> tuple[Any, Any]:
+        stream = stream_for(rows, wanted)
+        held = on_device(rows, stream, "data"), on_device(wanted, stream, "centers")
+        return pair_of_results(
+            lambda *args: lib.hk_kmeans_assign(*args, ffi.NULL),
+            (stream._handle, held[0]._handle, held[1]._handle, options),
+            to_host=not isinstance(rows, Array),
+        )
+
+    def in_parts() -> tuple[Any, Any]:
+        held = placement.model(wanted, "centers")
+        with Dataset(placement, [Block(rows)]) as dataset:
+            labels = np.empty(dataset.rows, np.int32)
+            distances = np.empty(dataset.rows, real_dtype(dataset.dtype))
+            options.center_dtype = CODES[distances.dtype]
+            args = dataset.handle, placement.stream._handle, held._handle, options
+            outputs = output(labels, "int32_t"), output(distances), ffi.NULL
+            check(lib.hk_dataset_kmeans_assign(*args, *outputs))
+        return labels, distances
+
+    with Borrowed() as borrowed:
+        rows, wanted = borrowed.take(data), borrowed.take(centers)
+        labels, distances = placement.run(rows, whole, in_parts)
+    return distances, labels
+
+
+def fit_options(
+    init: Any,
+    n_init: int,
+    max_iter: int,
+    tol: float | None,
+    metric: str,
+    seed: int | None,
+    chain_length: int,
+) -> CData:
+    """All but the arrays."""
     options = _options(metric)
     options.n_init = integer(n_init, "n_init")
     options.max_iter = integer(max_iter, "max_iter")
@@ -95,42 +199,11 @@ def kmeans(
         options.init = fetch("hk_kmeans_init", lib.hk_kmeans_init_from_name, encode(init, "init"))
     elif init is None:
         raise TypeError('init must be a name, such as "k-means++", or the starting centres')
-    stats = ffi.new("hk_kmeans_stats *", {"struct_size": ffi.sizeof("hk_kmeans_stats")})
-
-    with Borrowed() as borrowed, watched(options, progress, _STYLE):
-        rows = borrowed.take(data)
-        stream = stream_for(rows)
-        held = on_device(rows, stream, "data")
-        if not isinstance(init, str):
-            init = on_device(borrowed.take(init), stream, "init")
-            options.initial_centers = init._handle
-        if weights is not None:
-            weights = on_device(borrowed.take(weights), stream, "weights")
-            options.weights = weights._handle
-        centers, labels = pair_of_results(
-            lambda *args: lib.hk_kmeans(*args, stats),
-            (stream._handle, held._handle, integer(k, "k"), options),
-            to_host=not isinstance(rows, Array),
-        )
-    return KMeansFit(centers, labels, stats.inertia, stats.n_iter, stats.converged, metric)
+    return options
 
 
-def kmeans_assign(data: Any, centers: Any, *, metric: Metric = "l2") -> tuple[Any, Any]:
-    """For each row of `data`, the distance to its nearest centre and that centre's number.
-
-    Distances are as knn gives them. The results are where the data is.
-    """
-    options = _options(metric)
-    with Borrowed() as borrowed:
-        rows, wanted = borrowed.take(data), borrowed.take(centers)
-        stream = stream_for(rows, wanted)
-        held = on_device(rows, stream, "data"), on_device(wanted, stream, "centers")
-        labels, distances = pair_of_results(
-            lambda *args: lib.hk_kmeans_assign(*args, ffi.NULL),
-            (stream._handle, held[0]._handle, held[1]._handle, options),
-            to_host=not isinstance(rows, Array),
-        )
-    return distances, labels
+def new_stats() -> CData:
+    return ffi.new("hk_kmeans_stats *", {"struct_size": ffi.sizeof("hk_kmeans_stats")})
 
 
 def _options(metric: str) -> CData:

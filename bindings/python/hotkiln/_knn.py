@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeAlias
 
-from ._array import Array
+import numpy as np
+
+from ._array import Array, upload
+from ._dataset import Block, Dataset, Described, Devices, Placement, output, real_dtype
 from ._device import Device
 from ._dtypes import CODES, normalise
-from ._ffi import CData, ProcessLocal, create, ffi, integer, lib
+from ._ffi import CData, ProcessLocal, check, create, decode, ffi, integer, lib
 from ._interop import Borrowed
-from ._operands import metric_code, on_device, pair_of_results, stream_for
+from ._operands import metric_code, on_device, on_host, pair_of_results, stream_for
 
 Metric: TypeAlias = Literal["l2", "l1", "cosine", "dot"]
 
@@ -21,6 +24,8 @@ def knn(
     *,
     metric: Metric = "l2",
     distance_dtype: Any = None,
+    devices: Devices = None,
+    memory_limit: int | None = None,
 ) -> tuple[Any, Any]:
     """The distances and indices of the `k` rows of `data` nearest to each row of `queries`.
 
@@ -29,48 +34,81 @@ def knn(
     (Manhattan), "cosine" (1 - cos) or "dot" (largest first). `distance_dtype` is float32 or
     float64, and by default follows the input.
 
+    Host data that does not fit on the device is streamed through it. `devices` lists several to
+    share the rows, and `memory_limit` is the bytes to use on each. Neither changes a result.
+
     The results are where the queries are: NumPy arrays for host data, else hotkiln arrays.
     """
-    count, options = _neighbour_count(k), _options(metric, distance_dtype)
-    with Borrowed() as borrowed:
-        rows = borrowed.take(data)
-        wanted = rows if queries is None or queries is data else borrowed.take(queries)
+    count, options = _neighbour_count(k), search_options(metric, distance_dtype)
+    placement = Placement(devices, memory_limit)
+
+    def whole() -> tuple[Any, Any]:
         stream = stream_for(rows, wanted)
         held = on_device(rows, stream, "data")
-        if queries is None:
-            queries_handle = ffi.NULL
-        else:
-            queries = held if wanted is rows else on_device(wanted, stream, "queries")
-            queries_handle = queries._handle
+        asked = held if wanted is rows else on_device(wanted, stream, "queries")
+        queries_handle = ffi.NULL if queries is None else asked._handle
         args = stream._handle, held._handle, queries_handle, count, options
         return pair_of_results(lib.hk_knn, args, to_host=not isinstance(wanted, Array))
 
+    def in_parts() -> tuple[Any, Any]:
+        with Dataset(placement, [Block(rows)]) as dataset:
+            return _search_dataset(dataset, None if queries is None else wanted, count, options)
+
+    with Borrowed() as borrowed:
+        rows = borrowed.take(data)
+        wanted = rows if queries is None or queries is data else borrowed.take(queries)
+        return placement.run(rows, whole, in_parts)
+
 
 class Index(ProcessLocal):
-    """`data`, prepared once for many searches.
+    """`data`, prepared once for many searches. `devices` and `memory_limit` are as in knn.
 
-    Host data is copied. A device array is shared, and must not change while the index is in use.
+    Host data is copied if it all goes to one device. Other data is shared, and must not change
+    while the index is in use.
     """
 
-    __slots__ = ("_data", "_from_host", "_handle", "_metric")
+    __slots__ = ("_data", "_device", "_from_host", "_handle", "_metric", "_options", "_shape")
     _instead_of_pickling = "pickle the data, and make an Index from it on the other side"
+    _data: Array | Dataset
 
-    def __init__(self, data: Any, *, metric: Metric = "l2", distance_dtype: Any = None) -> None:
-        options = _options(metric, distance_dtype)
+    def __init__(
+        self,
+        data: Any,
+        *,
+        metric: Metric = "l2",
+        distance_dtype: Any = None,
+        devices: Devices = None,
+        memory_limit: int | None = None,
+    ) -> None:
+        self._options = search_options(metric, distance_dtype)
+        self._metric = metric
+        placement = Placement(devices, memory_limit)
+
+        def whole() -> None:
+            stream = stream_for(rows)
+            held = on_device(rows, stream, "data")
+            args = stream._handle, held._handle, self._options
+            self._handle = create("index", lib.hk_index_create, *args)
+            self._data, self._shape, self._device = held, held.shape, held.device
+
+        def in_parts() -> None:
+            self._data = dataset = Dataset(placement, [Block(rows)])
+            self._shape, self._device = (dataset.rows, dataset.features), placement.devices[0]
+            if not dataset.rows:
+                raise ValueError("data has no rows, so there are no neighbours")
+
         with Borrowed() as borrowed:
             rows = borrowed.take(data)
             self._from_host = not isinstance(rows, Array)
-            stream = stream_for(rows)
-            self._data = on_device(rows, stream, "data")
-            self._metric = metric
-            args = stream._handle, self._data._handle, options
-            self._handle = create("index", lib.hk_index_create, *args)
+            placement.run(rows, whole, in_parts)
 
     def search(self, queries: Any = None, k: int | None = None) -> tuple[Any, Any]:
         """As knn."""
         count = _neighbour_count(k)
         stream = self.device.current_stream
         with Borrowed() as borrowed:
+            if isinstance(self._data, Dataset):
+                return _search_dataset(self._data, borrowed.take(queries), count, self._options)
             to_host, queries_handle = self._from_host, ffi.NULL
             if queries is not None:
                 wanted = borrowed.take(queries)
@@ -80,10 +118,10 @@ class Index(ProcessLocal):
             return pair_of_results(lib.hk_index_search, args, to_host=to_host)
 
     def __len__(self) -> int:
-        return len(self._data)
+        return self._shape[0]
 
     def __repr__(self) -> str:
-        return f"<hotkiln.Index of shape {self._data.shape}, {self._metric}, on {self.device}>"
+        return f"<hotkiln.Index of shape {self._shape}, {self._metric}, on {self.device}>"
 
     @property
     def metric(self) -> Metric:
@@ -91,7 +129,29 @@ class Index(ProcessLocal):
 
     @property
     def device(self) -> Device:
-        return self._data.device
+        """The first, if it has several."""
+        return self._device
+
+
+def _search_dataset(dataset: Dataset, queries: Any, k: int, options: CData) -> tuple[Any, Any]:
+    leading: tuple[int, ...] = (dataset.rows,)
+    dtypes, pointer = [dataset.dtype], ffi.NULL
+    if queries is not None:
+        host = on_host(queries, "queries")
+        described = Described(host[None] if host.ndim == 1 else host, "queries")
+        leading, dtypes, pointer = host.shape[:-1], [*dtypes, host.dtype], described.pointer
+    shape = (*leading, k if 0 < k <= dataset.rows else 0)  # C refuses any other k
+    follows_input = options.distance_dtype == lib.HK_VOID
+    dtype = (
+        real_dtype(*dtypes) if follows_input else decode(lib.hk_dtype_name(options.distance_dtype))
+    )
+    distances, indices = np.empty(shape, dtype), np.empty(shape, np.int64)
+    outputs = output(distances), output(indices, "int64_t")
+    check(lib.hk_dataset_knn(dataset.handle, pointer, k, options, *outputs))
+    if isinstance(queries, Array):
+        stream = queries.device.current_stream
+        return upload(stream, distances), upload(stream, indices)
+    return distances, indices
 
 
 def _neighbour_count(k: int | None) -> int:
@@ -100,7 +160,7 @@ def _neighbour_count(k: int | None) -> int:
     return integer(k, "k")
 
 
-def _options(metric: str, distance_dtype: Any) -> CData:
+def search_options(metric: str, distance_dtype: Any) -> CData:
     options = ffi.new("hk_knn_options *")
     lib.hk_knn_options_init_sized(options, ffi.sizeof("hk_knn_options"))
     options.metric = metric_code(metric)

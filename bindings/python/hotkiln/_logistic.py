@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import warnings
 from collections.abc import Callable
@@ -11,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from ._array import Array, adopt
+from ._dataset import Block, Dataset, Devices, Placement, output
 from ._errors import ConvergenceWarning
-from ._ffi import CData, create, ffi, integer, lib
+from ._ffi import CData, check, create, ffi, integer, lib
 from ._interop import Borrowed
 from ._operands import Fit, on_device, pair_of_results, stream_for
 from ._progress import Style, watched
@@ -27,7 +29,7 @@ class LogisticProgress(SimpleNamespace):
     gradient: float  # its largest magnitude, which `tol` bounds
 
 
-_STYLE = Style("logistic regression", LogisticProgress, "objective", ".6g")
+STYLE = Style("logistic regression", LogisticProgress, "objective", ".6g")
 _STATS = ("objective", "gradient", "n_iter", "evaluations", "converged")
 
 
@@ -35,7 +37,8 @@ class LogisticFit(Fit):
     """The result of logistic_regression, or a model from elsewhere: LogisticFit(coef, intercept).
 
     `coef` is classes x features and `intercept` has a value for each class; two classes have only
-    the second one's. Each method's result is where its data is.
+    the second one's. Each method's result is where its data is, and its `devices` and `memory_limit`
+    are as in kmeans.
     """
 
     _pickle_format = 1
@@ -58,32 +61,57 @@ class LogisticFit(Fit):
     def n_classes(self) -> int:
         return max(2, len(self.coef))
 
-    def decision_function(self, data: Any) -> Any:
+    def decision_function(
+        self, data: Any, *, devices: Devices = None, memory_limit: int | None = None
+    ) -> Any:
         """Each row's score for each class; for two classes, the second one's log-odds."""
-        return self._apply(data, lib.HK_LOGISTIC_SCORES)
+        return self._apply(data, lib.HK_LOGISTIC_SCORES, Placement(devices, memory_limit))
 
-    def predict(self, data: Any) -> Any:
+    def predict(
+        self, data: Any, *, devices: Devices = None, memory_limit: int | None = None
+    ) -> Any:
         """Each row's likeliest class, as int32."""
-        return self._apply(data, lib.HK_LOGISTIC_LABELS)
+        return self._apply(data, lib.HK_LOGISTIC_LABELS, Placement(devices, memory_limit))
 
-    def predict_proba(self, data: Any) -> Any:
+    def predict_proba(
+        self, data: Any, *, devices: Devices = None, memory_limit: int | None = None
+    ) -> Any:
         """Each row's probability of each class."""
-        return self._apply(data, lib.HK_LOGISTIC_PROBABILITIES)
+        return self._apply(data, lib.HK_LOGISTIC_PROBABILITIES, Placement(devices, memory_limit))
 
-    def predict_log_proba(self, data: Any) -> Any:
+    def predict_log_proba(
+        self, data: Any, *, devices: Devices = None, memory_limit: int | None = None
+    ) -> Any:
         """Their logarithms, which are finite even where they round to 0."""
-        return self._apply(data, lib.HK_LOGISTIC_LOG_PROBABILITIES)
+        return self._apply(
+            data, lib.HK_LOGISTIC_LOG_PROBABILITIES, Placement(devices, memory_limit)
+        )
 
-    def _apply(self, data: Any, output: int) -> Any:
+    def _apply(self, data: Any, wanted: int, placement: Placement) -> Any:
+        def whole() -> Any:
+            stream = stream_for(rows, *model.values())
+            held = [
+                on_device(value, stream, name) for name, value in {"data": rows, **model}.items()
+            ]
+            args = stream._handle, *(array._handle for array in held), wanted
+            result = adopt(create("array", lib.hk_logistic_predict, *args))
+            return result if isinstance(rows, Array) else result.numpy()
+
+        def in_parts() -> Any:
+            held = [placement.model(value, name) for name, value in model.items()]
+            stream = placement.stream._handle
+            with Dataset(placement, [Block(rows)]) as dataset:
+                no_rows = np.empty((0, dataset.features), dataset.dtype)
+                form = LogisticFit(*held)._apply(no_rows, wanted, Placement())
+                result = np.empty((dataset.rows, *form.shape[1:]), form.dtype)
+                args = dataset.handle, stream, *(array._handle for array in held), wanted
+                check(lib.hk_dataset_logistic_predict(*args, result.nbytes, output(result)))
+            return result
+
         with Borrowed() as borrowed:
-            given = {"data": data, "coef": self.coef, "intercept": self.intercept}
-            taken = {name: borrowed.take(value) for name, value in given.items()}
-            stream = stream_for(*taken.values())
-            handles = [on_device(value, stream, name)._handle for name, value in taken.items()]
-            result = adopt(
-                create("array", lib.hk_logistic_predict, stream._handle, *handles, output)
-            )
-        return result if isinstance(taken["data"], Array) else result.numpy()
+            rows = borrowed.take(data)
+            model = {"coef": borrowed.take(self.coef), "intercept": borrowed.take(self.intercept)}
+            return placement.run(rows, whole, in_parts)
 
 
 def logistic_regression(
@@ -101,6 +129,8 @@ def logistic_regression(
     tol: float = 1e-4,
     warn: bool = True,
     progress: bool | Callable[[LogisticProgress], object] | None = None,
+    devices: Devices = None,
+    memory_limit: int | None = None,
 ) -> LogisticFit:
     """Fits the rows of `data` to `labels`, which number the classes from 0.
 
@@ -112,10 +142,52 @@ def logistic_regression(
 
     A fit goes on until no part of the gradient is above `tol` and the objective has settled. One
     that has not converged in `max_iter` iterations gives a ConvergenceWarning, if `warn` is True.
-    `progress` is as in kmeans.
+    `progress`, `devices` and `memory_limit` are as in kmeans.
 
     The results are where the data is: NumPy arrays for host data, else hotkiln arrays.
     """
+    options, arrays = fit_options(
+        C, l1_ratio, fit_intercept, class_weights, n_classes, init, max_iter, tol
+    )
+    placement, stats = Placement(devices, memory_limit), new_stats()
+
+    def whole() -> tuple[Any, Any]:
+        stream = stream_for(rows, classes)
+        held = [on_device(rows, stream, "data"), on_device(classes, stream, "labels")]
+        for name, value in {"weights": weights, **arrays}.items():
+            if value is not None:
+                held.append(on_device(value, stream, name))
+                setattr(options, name, held[-1]._handle)
+        return pair_of_results(
+            lambda *args: lib.hk_logistic_regression(*args, stats),
+            (stream._handle, held[0]._handle, held[1]._handle, options),
+            to_host=not isinstance(rows, Array),
+        )
+
+    def in_parts() -> tuple[Any, Any]:
+        with Dataset(placement, [Block(rows, classes, weights)]) as dataset:
+            fit = functools.partial(lib.hk_dataset_logistic_regression, dataset.handle)
+            return lead(fit, placement, options, arrays, stats)
+
+    with Borrowed() as borrowed, watched(options, progress, STYLE):
+        rows, classes = borrowed.take(data), borrowed.take(_numbers(labels))
+        weights = borrowed.take(weights)
+        arrays = {name: borrowed.take(value) for name, value in arrays.items()}
+        model = placement.run(rows, whole, in_parts)
+    return concluded(model, options, stats, warn)
+
+
+def fit_options(
+    C: float,
+    l1_ratio: float,
+    fit_intercept: bool,
+    class_weights: Any,
+    n_classes: int | None,
+    init: Any,
+    max_iter: int,
+    tol: float,
+) -> tuple[CData, dict[str, Any]]:
+    """The options, and by their fields the arrays that are yet to go into them."""
     options = new_options(n_classes)
     options.C, options.l1_ratio = _real(C, "C"), _real(l1_ratio, "l1_ratio")
     options.fit_intercept = _flag(fit_intercept, "fit_intercept")
@@ -127,27 +199,35 @@ def logistic_regression(
     elif isinstance(class_weights, dict):
         raise TypeError("class_weights must not be a dict: list one weight for each class")
     coef, intercept = _start(init)
-    optional = {
-        "weights": weights,
+    arrays = {
         "class_weights": class_weights,
         "initial_coef": coef,
         "initial_intercept": intercept if fit_intercept else None,
     }
-    stats = ffi.new("hk_logistic_stats *", {"struct_size": ffi.sizeof("hk_logistic_stats")})
+    return options, {name: value for name, value in arrays.items() if value is not None}
 
-    with Borrowed() as borrowed, watched(options, progress, _STYLE):
-        rows, classes = borrowed.take(data), borrowed.take(_numbers(labels))
-        stream = stream_for(rows, classes)
-        held = [on_device(rows, stream, "data"), on_device(classes, stream, "labels")]
-        for name, value in optional.items():
-            if value is not None:
-                held.append(on_device(borrowed.take(value), stream, name))
-                setattr(options, name, held[-1]._handle)
-        model = pair_of_results(
-            lambda *args: lib.hk_logistic_regression(*args, stats),
-            (stream._handle, held[0]._handle, held[1]._handle, options),
-            to_host=not isinstance(rows, Array),
-        )
+
+def new_stats() -> CData:
+    return ffi.new("hk_logistic_stats *", {"struct_size": ffi.sizeof("hk_logistic_stats")})
+
+
+def lead(
+    fit: Callable[..., int],
+    placement: Placement,
+    options: CData,
+    arrays: dict[str, Any],
+    stats: CData,
+) -> tuple[Any, Any]:
+    """Calls a C function that fits datasets, from its stream parameter on."""
+    held = {name: placement.model(value, name) for name, value in arrays.items()}
+    options.weights = ffi.NULL
+    for name, array in held.items():
+        setattr(options, name, array._handle)
+    args = placement.stream._handle, options
+    return pair_of_results(lambda *first: fit(*first, stats), args, to_host=True)
+
+
+def concluded(model: tuple[Any, Any], options: CData, stats: CData, warn: bool) -> LogisticFit:
     fit = LogisticFit(*model)
     vars(fit).update({name: getattr(stats, name) for name in _STATS})
     if warn and not fit.converged:
@@ -157,7 +237,7 @@ def logistic_regression(
             f"logistic regression did not converge in {fit.n_iter} iterations: {cure} scale the "
             "features",
             ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     return fit
 

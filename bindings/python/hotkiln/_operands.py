@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._array import Array, adopt, host_data, upload
+from ._array import Array, HostArray, adopt, host_data, upload
 from ._device import Device, Stream
 from ._dtypes import is_record
 from ._ffi import check, encode, fetch, ffi, lib, own
@@ -40,19 +40,27 @@ def stream_for(*operands: Any) -> Stream:
     return (devices[0] if devices else Device()).current_stream
 
 
-def on_device(matrix: Any, stream: Stream, what: str) -> Array:
-    if not isinstance(matrix, Array):
-        if hasattr(matrix, "toarray"):
-            raise TypeError(f"{what} must be dense: convert a sparse matrix with toarray()")
-        host = np.asanyarray(matrix)
-        # Types that only the host has: long double, and objects as in a mixed data frame.
-        matrix = upload(
-            stream, host_data(host, np.dtype(float) if host.dtype.char in "gO" else None)
-        )
+def _refuse_records(matrix: Array | HostArray, what: str) -> None:
     if is_record(matrix.dtype):
         raise TypeError(f"{what} must hold numbers, not records")
-    array: Array = matrix
-    return array
+
+
+def on_host(matrix: Any, what: str) -> HostArray:
+    """As a device can take it. A memory map stays one."""
+    if hasattr(matrix, "toarray"):
+        raise TypeError(f"{what} must be dense: convert a sparse matrix with toarray()")
+    host = matrix.numpy() if isinstance(matrix, Array) else np.asanyarray(matrix)
+    # Types that only the host has: long double, and objects as in a mixed data frame.
+    host = host_data(host, np.dtype(float) if host.dtype.char in "gO" else None)
+    _refuse_records(host, what)
+    return host
+
+
+def on_device(matrix: Any, stream: Stream, what: str) -> Array:
+    if not isinstance(matrix, Array):
+        return upload(stream, on_host(matrix, what))
+    _refuse_records(matrix, what)
+    return matrix
 
 
 def pair_of_results(

@@ -7,7 +7,9 @@
 #include <hotkiln/conv.h>
 #include <hotkiln/creation.h>
 #include <hotkiln/cumulative.h>
+#include <hotkiln/dataset.h>
 #include <hotkiln/device.h>
+#include <hotkiln/distributed.h>
 #include <hotkiln/dtype.h>
 #include <hotkiln/elementwise.h>
 #include <hotkiln/fusion.h>

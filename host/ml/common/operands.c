@@ -56,12 +56,17 @@ hk_dtype hk_ml_real_dtype(hk_dtype dtype) {
     return working_dtype(dtype) == HK_FLOAT64 ? HK_FLOAT64 : HK_FLOAT32;
 }
 
+hk_status hk_ml_check_real(hk_dtype dtype, const char *role) {
+    if (working_dtype(dtype) != HK_VOID) return HK_OK;
+    return hk_fail(HK_ERROR_TYPE,
+                   "%s must hold real numbers, not %s: give real and imaginary parts as features",
+                   role, hk_dtype_name(dtype));
+}
+
 hk_status hk_ml_check_operand(hk_stream *stream, const hk_array_info *info, const char *role) {
     hk_status status = HK_OK;
     hk_device *device = hk_stream_device(stream);
-    HK_REQUIRE(working_dtype(info->dtype) != HK_VOID, HK_ERROR_TYPE,
-               "%s must hold real numbers, not %s: give real and imaginary parts as features", role,
-               hk_dtype_name(info->dtype));
+    HK_TRY(hk_ml_check_real(info->dtype, role));
     HK_REQUIRE(info->device == device, HK_ERROR_VALUE,
                "%s is on %s, but the work runs on %s: move it there", role,
                hk_device_get_properties(info->device)->id, hk_device_get_properties(device)->id);
@@ -72,17 +77,25 @@ done:
     return status;
 }
 
-hk_status hk_ml_check_matrix(hk_stream *stream, const hk_array_info *info, const char *role) {
+hk_status hk_ml_check_matrix_shape(int32_t ndim, const int64_t *shape, const char *role) {
     hk_status status = HK_OK;
-    HK_REQUIRE(info->ndim == 2, HK_ERROR_VALUE,
-               "%s must have 2 dimensions, rows x features, and has %d: reshape it", role,
-               info->ndim);
-    HK_TRY(hk_ml_check_operand(stream, info, role));
-    HK_REQUIRE(info->shape[1] > 0 && info->shape[1] <= MOST_FEATURES, HK_ERROR_VALUE,
-               "%s has %" PRId64 " features, and must have from 1 to %d", role, info->shape[1],
+    HK_REQUIRE(ndim == 2, HK_ERROR_VALUE,
+               "%s must have 2 dimensions, rows x features, and has %d: reshape it", role, ndim);
+    HK_REQUIRE(shape[1] > 0 && shape[1] <= MOST_FEATURES, HK_ERROR_VALUE,
+               "%s has %" PRId64 " features, and must have from 1 to %d", role, shape[1],
                MOST_FEATURES);
 done:
     return status;
+}
+
+hk_status hk_ml_check_matrix(hk_stream *stream, const hk_array_info *info, const char *role) {
+    hk_status status = hk_ml_check_matrix_shape(info->ndim, info->shape, role);
+    return status == HK_OK ? hk_ml_check_operand(stream, info, role) : status;
+}
+
+int64_t hk_ml_converted_size(hk_dtype dtype, int64_t features) {
+    const hk_dtype working = working_dtype(dtype);
+    return working == dtype ? 0 : features * (int64_t)hk_dtype_size(working);
 }
 
 hk_status hk_ml_convert(hk_stream *stream, hk_array *array, hk_array **converted) {

@@ -57,6 +57,10 @@ typedef struct hk_kmeans_step {
 static inline int64_t hk_kmeans_update_blocks(int64_t k) { return hk_min(k, KMEANS_MOST_PARTIALS); }
 hk_status hk_kmeans_launch_update(hk_stream *stream, const hk_kmeans_step *step);
 
+/* steps.c. The same with a report of its own, which it waits for unless both outputs are NULL. */
+hk_status hk_kmeans_update_and_wait(hk_stream *stream, hk_kmeans_step step, double *shift,
+                                    int64_t *empty);
+
 hk_status hk_kmeans_launch_merge(hk_stream *stream, hk_array *total, hk_arg part, int64_t parts);
 
 /* Each block leaves partial totals of so many positions. */

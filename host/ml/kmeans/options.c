@@ -75,16 +75,21 @@ static hk_status check_most_clusters(int64_t k) {
     return hk_fail(HK_ERROR_VALUE, "k is %" PRId64 ", and the limit is %d", k, MOST_CLUSTERS);
 }
 
-hk_status hk_kmeans_check_k(const hk_kmeans_shard *shard, int64_t k) {
-    unsigned rows = shard->census.present;
-    if (rows && !shard->census.lowest_weight)
+hk_dtype hk_kmeans_center_dtype(const hk_kmeans_options *options, hk_dtype of_data) {
+    return options->center_dtype != HK_VOID ? options->center_dtype : hk_ml_real_dtype(of_data);
+}
+
+hk_status hk_kmeans_check_k(hk_kmeans_row_count count, int64_t k) {
+    const int64_t rows = count.present;
+    if (rows && !count.has_weight)
         return hk_fail(HK_ERROR_VALUE, "all weights are zero: give some rows a weight");
     if (k >= 1 && k <= rows) return check_most_clusters(k);
     if (!rows)
         return hk_fail(HK_ERROR_VALUE, "data has no rows that take part, so there are no clusters");
     return hk_fail(HK_ERROR_VALUE,
-                   "k is %" PRId64 ", but must be from 1 to %u, the number of rows in data%s", k,
-                   rows, rows < shard->problem.rows ? " that take part" : "");
+                   "k is %" PRId64 ", but must be from 1 to %" PRId64
+                   ", the number of rows in data%s",
+                   k, rows, rows < count.rows ? " that take part" : "");
 }
 
 hk_status hk_kmeans_check_centres(hk_stream *stream, const hk_array *centres, int64_t features,

@@ -13,7 +13,8 @@ done:
     return status;
 }
 
-static hk_status add_up(const hk_kmeans_shard *shard, hk_stream *stream, hk_kmeans_stats *stats) {
+hk_status hk_kmeans_read_totals(const hk_kmeans_shard *shard, hk_stream *stream,
+                                kmeans_totals *totals) {
     kmeans_report report;
     int64_t blocks = hk_ceil_div(shard->problem.rows, hk_kmeans_measure_chunk(shard->problem.rows));
     hk_status status = hk_kmeans_read_report(stream, shard->report,
@@ -25,16 +26,21 @@ static hk_status add_up(const hk_kmeans_shard *shard, hk_stream *stream, hk_kmea
         all.distance += report.partial.totals[i].distance;
         all.weight += report.partial.totals[i].weight;
     }
-    stats->inertia = all.inertia;
-    stats->mean_distance = all.weight > 0 ? all.distance / all.weight : NAN;
-    stats->rows = shard->census.present;
+    *totals = all;
     return HK_OK;
+}
+
+void hk_kmeans_fill_stats(kmeans_totals totals, int64_t rows, hk_kmeans_stats *stats) {
+    stats->inertia = totals.inertia;
+    stats->mean_distance = totals.weight > 0 ? totals.distance / totals.weight : NAN;
+    stats->rows = rows;
 }
 
 hk_status hk_kmeans_outcome(hk_kmeans_shard *shard, hk_stream *stream, hk_array **labels,
                             hk_array **distances, hk_kmeans_stats *stats) {
     hk_status status = HK_OK;
     hk_array *wide = NULL;
+    kmeans_totals totals;
     const int64_t rows = shard->problem.rows;
     if (labels) HK_TRY(hk_kmeans_copy_out(stream, shard->labels, HK_INT32, 1, &rows, labels));
     if (distances) HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_FLOAT64, 1, &rows, &wide));
@@ -42,7 +48,9 @@ hk_status hk_kmeans_outcome(hk_kmeans_shard *shard, hk_stream *stream, hk_array 
         HK_TRY(hk_kmeans_launch_measure(shard, stream, KMEANS_STORE_DISTANCE, NULL, rows,
                                         shard->labels, wide ? hk_buffer_of(wide) : NULL));
     if (distances) HK_TRY(hk_array_astype(stream, wide, shard->center_dtype, false, distances));
-    if (stats) HK_TRY(add_up(shard, stream, stats));
+    if (!stats) goto done;
+    HK_TRY(hk_kmeans_read_totals(shard, stream, &totals));
+    hk_kmeans_fill_stats(totals, shard->census.present, stats);
 done:
     hk_array_release(wide);
     return status;

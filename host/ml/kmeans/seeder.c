@@ -13,14 +13,6 @@ enum { WEIGH_THREADS = 512, CHOOSE_THREADS = 64, GAINS_THREADS = 128, THIN_THREA
 
 static const hk_variant only_variant = {{0}};
 
-/* SplitMix64, with another increment than the kernels', so that their sequences do not overlap. */
-uint64_t hk_seeder_random(hk_seeder *seeder) {
-    uint64_t bits = seeder->random += 0xD1B54A32D192ED03;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-    return bits ^ bits >> 31;
-}
-
 hk_kmeans_pool hk_kmeans_pool_of(int64_t count) {
     int64_t chunk = hk_kmeans_plan_chunk(count, WEIGH_THREADS, KMEANS_MOST_CHUNKS);
     return (hk_kmeans_pool){

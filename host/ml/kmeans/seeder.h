@@ -11,7 +11,11 @@ extern const hk_family hk_kmeans_direct_gains_family;
 extern const hk_family hk_kmeans_choose_family;
 extern const hk_family hk_kmeans_thin_family;
 
-enum { HK_KMEANS_MOST_SLOTS = 1024 };
+enum {
+    HK_KMEANS_MOST_SLOTS = 1024,
+    HK_KMEANS_MOST_STALENESS = 4, /* how far a sample's cost may fall before it is drawn again */
+    HK_KMEANS_MOST_CHAIN_STEPS = 1 << 21
+};
 
 /* Rows to draw from: all of them, or a sample that was drawn by its `stale_keys`. */
 typedef struct hk_kmeans_pool {
@@ -38,7 +42,18 @@ typedef struct hk_seeder {
     hk_buffer *winners;
 } hk_seeder;
 
-uint64_t hk_seeder_random(hk_seeder *seeder);
+/* SplitMix64, with another increment than the kernels', so that their sequences do not overlap. */
+static inline uint64_t hk_split_mix(uint64_t *state) {
+    uint64_t bits = *state += 0xD1B54A32D192ED03;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
+
+static inline uint64_t hk_seeder_random(hk_seeder *seeder) { return hk_split_mix(&seeder->random); }
+
+/* The rows of a sample from which k seeds are chosen. */
+static inline int64_t hk_kmeans_sample_size(int64_t k) { return hk_max(16384, 32 * k); }
 
 /* A pool of so many rows, whose mass is their key. It has no buffers yet. */
 hk_kmeans_pool hk_kmeans_pool_of(int64_t count);

@@ -5,16 +5,7 @@
 
 #include "ml/kmeans/seeder.h"
 
-enum {
-    LEAST_SLOTS = 4,
-    JUDGES_FOR_A_SEED = 16,
-    LEAST_JUDGES = 2048,
-    MOST_JUDGES = 1 << 20,
-    SAMPLES_FOR_A_SEED = 32,
-    LEAST_SAMPLE = 16384,
-    MOST_STALENESS = 4, /* how far a sample's cost may fall before it is drawn again */
-    MOST_CHAIN_STEPS = 1 << 21
-};
+enum { LEAST_SLOTS = 4, JUDGES_FOR_A_SEED = 16, LEAST_JUDGES = 2048, MOST_JUDGES = 1 << 20 };
 
 static const double LEAST_TOTAL = 1e-290; /* of masses that can be drawn by */
 
@@ -114,7 +105,7 @@ static hk_status add_from_sample(hk_seeder *seeder, const hk_kmeans_pool *all, i
     hk_kmeans_pool sample = {0};
     HK_TRY(draw_sample(seeder, all, size, &sample));
     HK_TRY(hk_seeder_weigh(seeder, &sample));
-    while (sample.total * MOST_STALENESS > (double)size) {
+    while (sample.total * HK_KMEANS_MOST_STALENESS > (double)size) {
         HK_TRY(play_greedy_round(seeder, &sample, all->total * (sample.total / (double)size)));
         if (seeder->count == seeder->k) break;
         HK_TRY(hk_seeder_learn(seeder, &sample, true));
@@ -127,7 +118,7 @@ done:
 /* This and the next stop early if every row is a seed or equal to one. */
 static hk_status add_greedily(hk_seeder *seeder, hk_kmeans_pool *all) {
     hk_status status = HK_OK;
-    const int64_t sample_size = hk_max(LEAST_SAMPLE, SAMPLES_FOR_A_SEED * seeder->k);
+    const int64_t sample_size = hk_kmeans_sample_size(seeder->k);
     while (seeder->count < seeder->k) {
         HK_TRY(hk_seeder_learn(seeder, all, true));
         if (all->total < LEAST_TOTAL) break;
@@ -149,7 +140,7 @@ static hk_status add_by_chains(hk_seeder *seeder, hk_kmeans_pool *all, int64_t l
     all->masses.floor = 1 / total_weight;
     for (int64_t before = 0; before < seeder->count && seeder->count < seeder->k;) {
         before = seeder->count;
-        const int64_t slots = hk_min(plan_slots(seeder), MOST_CHAIN_STEPS / length);
+        const int64_t slots = hk_min(plan_slots(seeder), HK_KMEANS_MOST_CHAIN_STEPS / length);
         const kmeans_round round = {.random = hk_seeder_random(seeder),
                                     .slope = all->masses.slope,
                                     .floor = all->masses.floor,

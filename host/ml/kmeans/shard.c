@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/threads.h"
+#include "ml/common/numbering.h"
 #include "ml/common/operands.h"
 #include "ml/kmeans/kernels.h"
 
@@ -77,12 +78,12 @@ static hk_status take_census(hk_kmeans_shard *shard, hk_stream *stream) {
     kmeans_counts *census = &shard->census;
     HK_TRY(hk_buffer_download(stream, shard->report, 0, sizeof *census, census));
     HK_REQUIRE(!census->bad_row, HK_ERROR_VALUE,
-               "row %u of data holds NaN, infinity or a magnitude above 1e150, so it has no "
+               "row %lld of data holds NaN, infinity or a magnitude above 1e150, so it has no "
                "distance to anything: drop the row or replace the value",
-               ~census->bad_row);
+               hk_ml_row_number(~census->bad_row));
     HK_REQUIRE(!census->bad_weight, HK_ERROR_VALUE,
-               "the weight of row %u is negative, NaN or above 1e100: give one in that range",
-               ~census->bad_weight);
+               "the weight of row %lld is negative, NaN or above 1e100: give one in that range",
+               hk_ml_row_number(~census->bad_weight));
 done:
     return status;
 }
@@ -110,9 +111,7 @@ hk_status hk_kmeans_shard_create(hk_stream *stream, hk_array *data,
     HK_TRY(keep_column(stream, read.weights, "weights", rows, HK_FLOAT64, &made->weights));
     HK_TRY(keep_column(stream, read.mask, "mask", rows, HK_BOOL, &made->mask));
     HK_TRY(hk_ml_convert(stream, data, &made->data));
-    made->center_dtype = read.center_dtype != HK_VOID            ? read.center_dtype
-                         : hk_dtype_of(made->data) == HK_FLOAT64 ? HK_FLOAT64
-                                                                 : HK_FLOAT32;
+    made->center_dtype = hk_kmeans_center_dtype(&read, hk_dtype_of(data));
     HK_TRY(pack(made, stream, read.metric));
     HK_TRY(hk_ml_allocate(stream, rows, sizeof(int32_t), &made->labels));
     HK_TRY(hk_ml_allocate(stream, rows, sizeof(float), &made->gaps));
@@ -158,6 +157,7 @@ void hk_kmeans_shard_release(hk_kmeans_shard *shard) {
     hk_array_release(shard->mask);
     hk_kmeans_format_free(&shard->format);
     free(shard->ranges);
+    free(shard->spreads);
     pthread_mutex_destroy(&shard->lock);
     free(shard);
 }

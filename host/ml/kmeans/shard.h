@@ -67,7 +67,8 @@ struct hk_kmeans_shard {
 
     /* From the survey; `ranges` is NULL before it. */
     int32_t *ranges;
-    double variance; /* the mean over the features */
+    double (*spreads)[2]; /* each feature's mean, less the origin, and its variance */
+    double variance;      /* the mean over the features */
 
     /* Assignment. */
     hk_kmeans_centres centres;
@@ -93,6 +94,18 @@ static inline bool hk_kmeans_uses_tensor_cores(const hk_kmeans_shard *shard) {
     return shard->problem.filter == ML_FILTER_HALF;
 }
 
+/* Those of several shards add up. */
+typedef struct hk_kmeans_row_count {
+    int64_t rows;
+    int64_t present;    /* that take part */
+    int64_t has_weight; /* 0 if none of those has any */
+} hk_kmeans_row_count;
+
+static inline hk_kmeans_row_count hk_kmeans_count_rows(const hk_kmeans_shard *shard) {
+    return (hk_kmeans_row_count){shard->problem.rows, shard->census.present,
+                                 shard->census.lowest_weight != 0};
+}
+
 static inline hk_buffer *hk_buffer_of(const hk_array *array) {
     return hk_array_get_info(array)->buffer;
 }
@@ -101,7 +114,8 @@ static inline hk_buffer *hk_buffer_of(const hk_array *array) {
 
 hk_status hk_kmeans_options_read(const hk_kmeans_options *given, hk_kmeans_options *options);
 hk_status hk_kmeans_check_stats(const hk_kmeans_stats *stats);
-hk_status hk_kmeans_check_k(const hk_kmeans_shard *shard, int64_t k);
+hk_status hk_kmeans_check_k(hk_kmeans_row_count count, int64_t k);
+hk_dtype hk_kmeans_center_dtype(const hk_kmeans_options *options, hk_dtype of_data);
 
 /* A negative `features` allows any number. */
 hk_status hk_kmeans_check_centres(hk_stream *stream, const hk_array *centres, int64_t features,
@@ -159,11 +173,20 @@ hk_status hk_kmeans_forget_labels(hk_kmeans_shard *shard, hk_stream *stream);
 hk_status hk_kmeans_outcome(hk_kmeans_shard *shard, hk_stream *stream, hk_array **labels,
                             hk_array **distances, hk_kmeans_stats *stats);
 
+/* Waits for the totals of a measuring of all rows' distances. */
+hk_status hk_kmeans_read_totals(const hk_kmeans_shard *shard, hk_stream *stream,
+                                kmeans_totals *totals);
+
+void hk_kmeans_fill_stats(kmeans_totals totals, int64_t rows, hk_kmeans_stats *stats);
+
 /* A new array with the start of `buffer` as its elements. */
 hk_status hk_kmeans_copy_out(hk_stream *stream, hk_buffer *buffer, hk_dtype dtype, int32_t ndim,
                              const int64_t *shape, hk_array **array);
 
 /* sums.c */
+
+kmeans_table hk_kmeans_plan_table(int64_t k, int64_t features, const int32_t *ranges,
+                                  int64_t total_rows);
 
 /* Brings `format` up to date, and says whether that changed it. */
 hk_status hk_kmeans_format_set(hk_kmeans_format *format, hk_stream *stream, int64_t k,

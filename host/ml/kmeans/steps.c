@@ -73,7 +73,7 @@ hk_status hk_kmeans_shard_seed(hk_kmeans_shard *shard, hk_stream *stream, int64_
     hk_kmeans_options read;
     HK_REQUIRE_ARG(centers);
     HK_TRY(hk_kmeans_options_read(options, &read));
-    HK_TRY(hk_kmeans_check_k(shard, k));
+    HK_TRY(hk_kmeans_check_k(hk_kmeans_count_rows(shard), k));
     HK_TRY(hk_kmeans_seed(shard, stream, k, &read, 0, centers));
 done:
     return leave(shard, status, centers);
@@ -172,6 +172,22 @@ done:
     return status;
 }
 
+hk_status hk_kmeans_update_and_wait(hk_stream *stream, hk_kmeans_step step, double *shift,
+                                    int64_t *empty) {
+    hk_status status = HK_OK;
+    kmeans_report report;
+    const int64_t partials = hk_kmeans_update_blocks(step.format->table.k);
+    HK_TRY(hk_ml_allocate_zeroed(stream, sizeof report, &step.report));
+    HK_TRY(hk_kmeans_launch_update(stream, &step));
+    if (!shift && !empty) goto done;
+    HK_TRY(hk_kmeans_read_report(stream, step.report, (size_t)partials * sizeof(double), &report));
+    if (shift) *shift = hk_kmeans_add_partials(&report, partials);
+    if (empty) *empty = report.counts.empty;
+done:
+    hk_buffer_release(step.report);
+    return status;
+}
+
 hk_status hk_kmeans_update(hk_stream *stream, hk_array *centers, hk_array *sums, hk_array *ranges,
                            int64_t total_rows, const hk_kmeans_options *options, hk_array **updated,
                            double *shift, int64_t *empty) {
@@ -179,9 +195,7 @@ hk_status hk_kmeans_update(hk_stream *stream, hk_array *centers, hk_array *sums,
     hk_kmeans_options read;
     hk_kmeans_format format = {0};
     hk_array *before = NULL;
-    hk_buffer *on_device = NULL;
     int32_t *values = NULL;
-    kmeans_report report;
     bool is_new = false;
     HK_REQUIRE_ARG(updated);
     *updated = NULL;
@@ -204,19 +218,12 @@ hk_status hk_kmeans_update(hk_stream *stream, hk_array *centers, hk_array *sums,
 
     HK_TRY(hk_array_astype(stream, centers, HK_FLOAT64, false, &before));
     HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_FLOAT64, 2, shape, updated));
-    HK_TRY(hk_ml_allocate_zeroed(stream, sizeof report, &on_device));
-    const hk_kmeans_step step = {&format,  read.metric, hk_arg_array(sums), before,
-                                 *updated, NULL,        on_device};
-    HK_TRY(hk_kmeans_launch_update(stream, &step));
-    if (!shift && !empty) goto done;
-    int64_t partials = hk_kmeans_update_blocks(shape[0]);
-    HK_TRY(hk_kmeans_read_report(stream, on_device, (size_t)partials * sizeof(double), &report));
-    if (shift) *shift = hk_kmeans_add_partials(&report, partials);
-    if (empty) *empty = report.counts.empty;
+    const hk_kmeans_step step = {&format, read.metric, hk_arg_array(sums), before, *updated,
+                                 NULL,    NULL};
+    HK_TRY(hk_kmeans_update_and_wait(stream, step, shift, empty));
 done:
     if (status != HK_OK) discard(updated);
     hk_array_release(before);
-    hk_buffer_release(on_device);
     hk_kmeans_format_free(&format);
     free(values);
     return status;

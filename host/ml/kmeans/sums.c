@@ -18,8 +18,8 @@ static int32_t top_of(const int32_t *ranges, int64_t column) {
     return (int32_t)hk_min(-LEAST_TOP, hk_max(LEAST_TOP, ranges[2 * column]));
 }
 
-static kmeans_table plan_table(int64_t k, int64_t features, const int32_t *ranges,
-                               int64_t total_rows) {
+kmeans_table hk_kmeans_plan_table(int64_t k, int64_t features, const int32_t *ranges,
+                                  int64_t total_rows) {
     int64_t digit_bits = MOST_DIGIT_BITS;
     while (total_rows > (int64_t)1 << (62 - digit_bits)) digit_bits--;
     int64_t places = 1;
@@ -43,7 +43,7 @@ hk_status hk_kmeans_format_set(hk_kmeans_format *format, hk_stream *stream, int6
                                bool *changed) {
     hk_status status = HK_OK;
     const size_t columns = (size_t)features + 1;
-    kmeans_table table = plan_table(k, features, ranges, total_rows);
+    kmeans_table table = hk_kmeans_plan_table(k, features, ranges, total_rows);
     *changed = !format->scales || memcmp(&table, &format->table, sizeof table) != 0;
     for (size_t i = 0; i < columns && !*changed; i++)
         *changed = format->tops[i] != top_of(ranges, (int64_t)i);

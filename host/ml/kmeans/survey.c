@@ -38,7 +38,9 @@ static void conclude(hk_kmeans_shard *shard, const kmeans_column *columns, int64
                                   (int)hk_min(all.lowest, part->lowest)};
         }
         set_range(&shard->ranges[2 * feature], all.highest, all.lowest, bits);
-        shard->variance += fmax(0, all.square - all.sum * all.sum) / (double)features;
+        shard->spreads[feature][0] = all.sum;
+        shard->spreads[feature][1] = fmax(0, all.square - all.sum * all.sum);
+        shard->variance += shard->spreads[feature][1] / (double)features;
     }
     set_range(&shard->ranges[2 * features], (int)census->highest_weight,
               (int)(~census->lowest_weight & 0x7FF), shard->weights ? DOUBLE_DIGITS : 1);
@@ -60,6 +62,8 @@ hk_status hk_kmeans_survey(hk_kmeans_shard *shard, hk_stream *stream) {
     HK_TRY(hk_ml_allocate(stream, 1, size, &on_device));
     HK_TRY(hk_kmeans_launch_survey(shard, stream, width, shares, on_device));
     HK_TRY(hk_buffer_download(stream, on_device, 0, size, columns));
+    if (!shard->spreads) shard->spreads = calloc((size_t)features, sizeof *shard->spreads);
+    HK_REQUIRE_MEMORY(shard->spreads);
     shard->ranges = calloc((size_t)features + 1, 2 * sizeof *shard->ranges);
     HK_REQUIRE_MEMORY(shard->ranges);
     conclude(shard, columns, shares);

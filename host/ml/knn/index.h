@@ -12,6 +12,7 @@ struct hk_index {
     hk_array *data; /* contiguous, and of a type that the kernels read */
     hk_metric metric;
     hk_dtype distance_dtype; /* HK_VOID to follow the input */
+    int64_t workspace;       /* bytes for a batch of queries */
 
     /* For the tensor cores; the buffers are NULL if they are not used. */
     ml_problem problem;
@@ -41,6 +42,17 @@ typedef struct hk_knn_pass {
     hk_buffer *best_keys;
     hk_buffer *best_rows;
 } hk_knn_pass;
+
+/* hk_knn, with such a workspace. */
+hk_status hk_knn_within(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k,
+                        const hk_knn_options *options, int64_t workspace, hk_array **distances,
+                        hk_array **indices);
+
+hk_status hk_knn_options_read(const hk_knn_options *given, hk_knn_options *options);
+
+/* These refuse a search for its queries' features, and for its k. */
+hk_status hk_knn_check_features(int64_t of_queries, int64_t of_data);
+hk_status hk_knn_check_k(int64_t k, int64_t rows, bool is_self_join);
 
 /* Queues the making of the packed copy. Bad rows go to `report`. */
 hk_status hk_index_pack(hk_index *index, hk_stream *stream, hk_buffer *report);

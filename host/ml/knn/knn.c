@@ -11,6 +11,34 @@ void hk_knn_options_init_sized(hk_knn_options *options, size_t size) {
     hk_options_write(options, size, &defaults, sizeof defaults);
 }
 
+hk_status hk_knn_options_read(const hk_knn_options *given, hk_knn_options *options) {
+    hk_status status = HK_OK;
+    hk_knn_options_init(options);
+    HK_TRY(hk_options_read(options, given, "hk_knn_options"));
+    HK_TRY(hk_ml_check_metric(options->metric));
+    HK_REQUIRE(options->distance_dtype == HK_VOID || options->distance_dtype == HK_FLOAT32 ||
+                   options->distance_dtype == HK_FLOAT64,
+               HK_ERROR_TYPE, "distance_dtype must be float32 or float64");
+done:
+    return status;
+}
+
+hk_status hk_knn_check_features(int64_t of_queries, int64_t of_data) {
+    if (of_queries == of_data) return HK_OK;
+    return hk_fail(HK_ERROR_VALUE, "queries has %" PRId64 " features, but data has %" PRId64,
+                   of_queries, of_data);
+}
+
+hk_status hk_knn_check_k(int64_t k, int64_t rows, bool is_self_join) {
+    const int64_t most = rows - is_self_join;
+    if (!rows) return hk_fail(HK_ERROR_VALUE, "data has no rows, so there are no neighbours");
+    if (k >= 1 && k <= most) return HK_OK;
+    return hk_fail(HK_ERROR_VALUE,
+                   "k is %" PRId64 ", but must be from 1 to %" PRId64
+                   ", the number of %srows in data",
+                   k, most, is_self_join ? "other " : "");
+}
+
 static hk_status check_search(hk_stream *stream, const hk_array_info *data, const hk_array *queries,
                               int64_t k) {
     hk_status status = HK_OK;
@@ -21,14 +49,9 @@ static hk_status check_search(hk_stream *stream, const hk_array_info *data, cons
                    "reshape it",
                    info->ndim);
         HK_TRY(hk_ml_check_operand(stream, info, "queries"));
-        HK_REQUIRE(info->shape[info->ndim - 1] == data->shape[1], HK_ERROR_VALUE,
-                   "queries has %" PRId64 " features, but data has %" PRId64,
-                   info->shape[info->ndim - 1], data->shape[1]);
+        HK_TRY(hk_knn_check_features(info->shape[info->ndim - 1], data->shape[1]));
     }
-    int64_t most = data->shape[0] - (queries ? 0 : 1);
-    HK_REQUIRE(k >= 1 && k <= most, HK_ERROR_VALUE,
-               "k is %" PRId64 ", but must be from 1 to %" PRId64 ", the number of %srows in data",
-               k, most, queries ? "" : "other ");
+    HK_TRY(hk_knn_check_k(k, data->shape[0], !queries));
 done:
     return status;
 }
@@ -39,21 +62,16 @@ static hk_status new_index(hk_stream *stream, hk_array *data, const hk_knn_optio
     hk_status status = HK_OK;
     hk_index *index = NULL;
     hk_knn_options options;
-    hk_knn_options_init(&options);
-    HK_TRY(hk_options_read(&options, given, "hk_knn_options"));
-    HK_TRY(hk_ml_check_metric(options.metric));
-    HK_REQUIRE(options.distance_dtype == HK_VOID || options.distance_dtype == HK_FLOAT32 ||
-                   options.distance_dtype == HK_FLOAT64,
-               HK_ERROR_TYPE, "distance_dtype must be float32 or float64");
+    HK_TRY(hk_knn_options_read(given, &options));
     HK_TRY(hk_ml_check_matrix(stream, hk_array_get_info(data), "data"));
-    HK_REQUIRE(hk_array_get_info(data)->shape[0] > 0, HK_ERROR_VALUE,
-               "data has no rows, so there are no neighbours");
+    HK_TRY(hk_knn_check_k(1, hk_array_get_info(data)->shape[0], false));
 
     index = calloc(1, sizeof *index);
     HK_REQUIRE_MEMORY(index);
     hk_refcount_init(&index->references);
     index->metric = options.metric;
     index->distance_dtype = options.distance_dtype;
+    index->workspace = HK_KNN_WORKSPACE_BYTES;
     HK_TRY(hk_ml_convert(stream, data, &index->data));
     const hk_array_info *info = hk_array_get_info(index->data);
     index->problem = hk_knn_direct_problem(info, (int)index->metric, info->dtype);
@@ -105,12 +123,23 @@ static hk_status clear_results(hk_array **distances, hk_array **indices) {
 hk_status hk_knn(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k,
                  const hk_knn_options *options, hk_array **distances, hk_array **indices) {
     hk_status status = HK_OK;
-    hk_index *index = NULL;
-    hk_buffer *report = NULL;
     HK_TRY(clear_results(distances, indices));
     HK_REQUIRE_ARG(stream);
     HK_REQUIRE_ARG(data);
+    HK_TRY(hk_knn_within(stream, data, queries, k, options, HK_KNN_WORKSPACE_BYTES, distances,
+                         indices));
+done:
+    return status;
+}
+
+hk_status hk_knn_within(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k,
+                        const hk_knn_options *options, int64_t workspace, hk_array **distances,
+                        hk_array **indices) {
+    hk_status status = HK_OK;
+    hk_index *index = NULL;
+    hk_buffer *report = NULL;
     HK_TRY(new_index(stream, data, options, &index));
+    index->workspace = workspace;
     HK_TRY(check_search(stream, hk_array_get_info(data), queries, k));
     HK_TRY(hk_knn_report_create(stream, &report));
     if (wants_packing(index, hk_ml_row_count(hk_array_get_info(queries ? queries : data))))

@@ -6,7 +6,6 @@ enum {
     FEW_FEATURES = 4,           /* a tensor-core step would be nearly all padding */
     FEW_QUERIES = 8,            /* one read of the data costs less than packing it */
     MOST_BYTE_FEATURES = 65536, /* int32 holds the sums */
-    WORKSPACE_BYTES = 256 << 20,
     MOST_BATCH = 16384
 };
 
@@ -48,18 +47,18 @@ static void plan_rounds(hk_knn_schedule *schedule, int64_t positions, int64_t fi
 }
 
 static int64_t plan_batch(const hk_device_properties *device, const ml_problem *problem,
-                          int64_t queries, int64_t k, int64_t capacity) {
+                          int64_t queries, int64_t k, int64_t capacity, int64_t workspace) {
     int64_t each = capacity * (int64_t)sizeof(knn_candidate) + k * 12 + problem->pitch;
     /* Packed queries are read again for every tile of rows, so they should stay in the L2. */
     int64_t cached = hk_max(2048, (int64_t)device->l2_cache_size / 2 / problem->pitch);
-    int64_t most = hk_max(1, hk_min(hk_min(MOST_BATCH, cached), WORKSPACE_BYTES / each));
+    int64_t most = hk_max(1, hk_min(hk_min(MOST_BATCH, cached), workspace / each));
     int64_t even = hk_ceil_div(queries, hk_ceil_div(queries, most));
     if (even < queries && even > KNN_TILE_MULTIPLE) even = hk_round_up(even, KNN_TILE_MULTIPLE);
     return hk_min(even, queries);
 }
 
 hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const ml_problem *problem,
-                                     int64_t queries, int64_t k, bool is_retry) {
+                                     int64_t queries, int64_t k, bool is_retry, int64_t workspace) {
     int64_t positions = (int64_t)problem->order.runs << problem->order.run_shift;
     /* A round that multiplies the rows seen by 1 + g expects g k candidates a query. Few queries
      * can afford many, and save launches. */
@@ -71,7 +70,7 @@ hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const m
 
     hk_knn_schedule schedule = {0};
     schedule.capacity = hk_min(positions, hk_max(1024, (int64_t)tail) * (is_retry ? 16 : 1));
-    schedule.batch = plan_batch(device, problem, queries, k, schedule.capacity);
+    schedule.batch = plan_batch(device, problem, queries, k, schedule.capacity, workspace);
     plan_rounds(&schedule, positions, first, 1 + growth);
     return schedule;
 }

@@ -5,7 +5,7 @@
 #include "ml/common/plan.h"
 #include "ml/knn/layout.cuh"
 
-enum { HK_KNN_MAX_ROUNDS = 16 };
+enum { HK_KNN_MAX_ROUNDS = 16, HK_KNN_WORKSPACE_BYTES = 256 << 20 };
 
 /* Each round visits more rows than all before it, with the thresholds that those gave. */
 typedef struct hk_knn_schedule {
@@ -31,7 +31,7 @@ ml_problem hk_knn_direct_problem(const hk_array_info *data, int metric, hk_dtype
 
 /* `is_retry` is for queries whose candidates overflowed once. */
 hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const ml_problem *problem,
-                                     int64_t queries, int64_t k, bool is_retry);
+                                     int64_t queries, int64_t k, bool is_retry, int64_t workspace);
 
 /* A is the queries and B the rows. */
 hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const ml_problem *problem,

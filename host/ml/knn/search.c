@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/callbacks.h"
+#include "ml/common/numbering.h"
 #include "ml/knn/kernels.h"
 
 /* Whole tiles, so that the main loop needs no bounds. The rows past `count` are zeros. */
@@ -22,9 +23,10 @@ hk_status hk_knn_report_read(hk_stream *stream, hk_buffer *buffer, knn_report *r
     hk_status status = hk_buffer_download(stream, buffer, 0, sizeof *report, report);
     if (status != HK_OK || (!report->bad_row && !report->bad_query)) return status;
     return hk_fail(HK_ERROR_VALUE,
-                   "row %u of %s holds NaN, infinity or a magnitude above 1e150, so it has no "
+                   "row %lld of %s holds NaN, infinity or a magnitude above 1e150, so it has no "
                    "distance to anything: drop the row or replace the value",
-                   ~(report->bad_row ? report->bad_row : report->bad_query),
+                   report->bad_row ? hk_ml_row_number(~report->bad_row)
+                                   : hk_ml_query_number(~report->bad_query),
                    report->bad_row ? "data" : "queries");
 }
 
@@ -90,7 +92,7 @@ static hk_status run_pass(hk_knn_pass pass, int64_t count, knn_round round, knn_
     hk_stream *stream = pass.stream;
     hk_knn_schedule schedule =
         hk_knn_plan_schedule(hk_device_get_properties(hk_stream_device(stream)), &pass.problem,
-                             count, round.k, pass.picked != NULL);
+                             count, round.k, pass.picked != NULL, pass.index->workspace);
     int64_t batch = schedule.batch;
     if (hk_knn_uses_tensor_cores(&pass.problem))
         HK_TRY(allocate_tiles(stream, batch, pass.problem.pitch, &pass.packed_queries));

@@ -2,6 +2,7 @@
 #include <hotkiln/views.h>
 
 #include "base/error.h"
+#include "ml/common/numbering.h"
 #include "ml/common/operands.h"
 #include "ml/logistic/kernels.h"
 #include "ml/logistic/options.h"
@@ -97,9 +98,9 @@ hk_status hk_logistic_predict(hk_stream *stream, hk_array *data, hk_array *coef,
         HK_TRY(predict_batch(&job, data, first, hk_min(batch, rows - first)));
     HK_TRY(hk_buffer_download(stream, job.bad_row, 0, sizeof bad_row, &bad_row));
     HK_REQUIRE(!bad_row, HK_ERROR_VALUE,
-               "row %u of data has no finite score: it or the model holds NaN, infinity or too "
+               "row %lld of data has no finite score: it or the model holds NaN, infinity or too "
                "large a value",
-               ~bad_row);
+               hk_ml_row_number(~bad_row));
     *result = hk_array_retain(job.result);
 done:
     hk_array_release(job.coef);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "array/view.h"
+#include "ml/common/numbering.h"
 #include "ml/common/operands.h"
 
 /* `*kept` stays NULL if `given` is. */
@@ -21,10 +22,11 @@ static hk_status refuse_label(hk_stream *stream, const hk_array *labels, unsigne
     hk_status status = hk_buffer_download(
         stream, info->buffer, hk_offset_of(info) + row * sizeof label, sizeof label, &label);
     if (status != HK_OK) return status;
-    return hk_fail(HK_ERROR_VALUE,
-                   "the label of row %u is %.15g, but must be a whole number from 0 to %d: number "
-                   "the classes from 0",
-                   row, label, (int)classes - 1);
+    return hk_fail(
+        HK_ERROR_VALUE,
+        "the label of row %lld is %.15g, but must be a whole number from 0 to %d: number "
+        "the classes from 0",
+        hk_ml_row_number(row), label, (int)classes - 1);
 }
 
 static hk_status take_census(hk_logistic_shard *shard, hk_stream *stream, const hk_array *labels,
@@ -42,13 +44,13 @@ static hk_status take_census(hk_logistic_shard *shard, hk_stream *stream, const 
                 hk_untyped(shard->labels), hk_untyped(report))));
     HK_TRY(hk_buffer_download(stream, report, 0, sizeof *census, census));
     HK_REQUIRE(!census->bad_row, HK_ERROR_VALUE,
-               "row %u of data holds NaN, infinity or a magnitude above 1e150: drop the row or "
+               "row %lld of data holds NaN, infinity or a magnitude above 1e150: drop the row or "
                "replace the value",
-               ~census->bad_row);
+               hk_ml_row_number(~census->bad_row));
     if (census->bad_label) HK_TRY(refuse_label(stream, labels, ~census->bad_label, classes));
     HK_REQUIRE(!census->bad_weight, HK_ERROR_VALUE,
-               "the weight of row %u is negative, NaN or above 1e100: give one in that range",
-               ~census->bad_weight);
+               "the weight of row %lld is negative, NaN or above 1e100: give one in that range",
+               hk_ml_row_number(~census->bad_weight));
 done:
     hk_buffer_release(report);
     return status;

@@ -22,4 +22,26 @@ struct hk_logistic_shard {
 hk_status hk_logistic_weigh(hk_logistic_shard *shard, hk_stream *stream, const hk_array *of_row,
                             double largest, const hk_logistic_options *options);
 
+/* Adds each class's weight in the shard to `of_class`, which the next turns into class weights. */
+hk_status hk_logistic_add_class_totals(const hk_logistic_shard *shard, hk_stream *stream,
+                                       const hk_array *of_row, double *of_class);
+void hk_logistic_balance(int64_t classes, double *of_class);
+
+hk_status hk_logistic_read_class_weights(hk_stream *stream, hk_array *given, int64_t classes,
+                                         double *of_class);
+
+/* fit.c. The loop of a fit, wherever the rows are. */
+typedef struct hk_logistic_rows {
+    hk_status (*evaluate)(void *context, hk_stream *stream, hk_array *point, hk_array **sums);
+    void *context;
+    int64_t count;
+    int64_t features;
+    int64_t classes;
+    hk_dtype dtype;
+} hk_logistic_rows;
+
+hk_status hk_logistic_fit(const hk_logistic_rows *rows, hk_stream *stream,
+                          hk_logistic_options options, hk_array **coef, hk_array **intercept,
+                          hk_logistic_stats *stats);
+
 #endif

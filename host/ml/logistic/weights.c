@@ -18,9 +18,8 @@ done:
     return status;
 }
 
-/* `of_class` starts as zeros. */
-static hk_status balance(const hk_logistic_shard *shard, hk_stream *stream, const hk_array *of_row,
-                         double *of_class) {
+hk_status hk_logistic_add_class_totals(const hk_logistic_shard *shard, hk_stream *stream,
+                                       const hk_array *of_row, double *of_class) {
     hk_status status = HK_OK;
     hk_buffer *totals = NULL;
     hk_geometry geometry = hk_logistic_over(stream, shard->rows);
@@ -32,19 +31,23 @@ static hk_status balance(const hk_logistic_shard *shard, hk_stream *stream, cons
                                      hk_untyped(shard->labels), hk_optional(of_row),
                                      hk_untyped(totals))));
     HK_TRY(add_rows(stream, totals, shares, shard->classes, of_class));
-    double total = 0, present = 0;
-    for (int64_t k = 0; k < shard->classes; k++) {
-        total += of_class[k];
-        present += of_class[k] > 0;
-    }
-    for (int64_t k = 0; k < shard->classes; k++)
-        if (of_class[k] > 0) of_class[k] = total / (present * of_class[k]);
 done:
     hk_buffer_release(totals);
     return status;
 }
 
-static hk_status read_given(hk_stream *stream, hk_array *given, int64_t classes, double *of_class) {
+void hk_logistic_balance(int64_t classes, double *of_class) {
+    double total = 0, present = 0;
+    for (int64_t k = 0; k < classes; k++) {
+        total += of_class[k];
+        present += of_class[k] > 0;
+    }
+    for (int64_t k = 0; k < classes; k++)
+        if (of_class[k] > 0) of_class[k] = total / (present * of_class[k]);
+}
+
+hk_status hk_logistic_read_class_weights(hk_stream *stream, hk_array *given, int64_t classes,
+                                         double *of_class) {
     hk_status status = HK_OK;
     hk_array *wide = NULL;
     HK_TRY(hk_logistic_check_shape(stream, given, "class_weights", 1, &classes));
@@ -89,11 +92,13 @@ hk_status hk_logistic_weigh(hk_logistic_shard *shard, hk_stream *stream, const h
     double *of_class = calloc((size_t)shard->classes, sizeof *of_class);
     HK_REQUIRE_MEMORY(of_class);
     if (options->balance_classes)
-        HK_TRY(balance(shard, stream, of_row, of_class));
+        HK_TRY(hk_logistic_add_class_totals(shard, stream, of_row, of_class));
     else if (options->class_weights)
-        HK_TRY(read_given(stream, options->class_weights, shard->classes, of_class));
+        HK_TRY(hk_logistic_read_class_weights(stream, options->class_weights, shard->classes,
+                                              of_class));
     else
         for (int64_t k = 0; k < shard->classes; k++) of_class[k] = 1;
+    if (options->balance_classes) hk_logistic_balance(shard->classes, of_class);
 
     double bound = 0;
     for (int64_t k = 0; k < shard->classes; k++) {

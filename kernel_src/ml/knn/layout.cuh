@@ -51,3 +51,9 @@ typedef struct knn_report {
     unsigned bad_query;
     unsigned deferred;
 } knn_report;
+
+/* A neighbour among all the rows of a dataset. */
+typedef struct knn_entry {
+    double key;
+    long long position;
+} knn_entry;
