@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "session.h"
 #include "subset.h"
@@ -13,11 +14,20 @@ enum { MOST_STILL_ANGULAR_UPDATES = 100 };
 static const float MOST_YINYANG_T = 0.5F;
 static const double SQUARED_NORM_SLACK = 1e-5;
 
+/* What follows from an assignment. */
+typedef struct update {
+    hk_array *centers;
+    double shift;
+    int64_t empty;
+} update;
+
 typedef struct lloyd {
     kmcuda_session session;
     hk_kmeans_options options;
     hk_kmeans_shard *shard;
     hk_array *ranges;
+    update next;           /* a dataset gives it with each assignment, in the same pass */
+    uint32_t *host_labels; /* where a dataset puts them */
     kmcuda_subset live;    /* the clusters that are left */
     hk_array *centers;     /* theirs */
     int64_t still_updates; /* that moved the centres by no more than float32's rounding */
@@ -50,8 +60,12 @@ static hk_status check_unit_length(const kmcuda_session *session) {
     float *values = malloc(size);
     HK_REQUIRE_MEMORY(values);
     for (size_t i = 0; i < HK_COUNT(rows); i++) {
-        HK_TRY(hk_buffer_download(session->stream, hk_array_get_info(session->samples)->buffer,
-                                  (uint64_t)rows[i] * size, size, values));
+        const uint64_t offset = (uint64_t)rows[i] * size;
+        if (session->samples)
+            HK_TRY(hk_buffer_download(session->stream, hk_array_get_info(session->samples)->buffer,
+                                      offset, size, values));
+        else
+            memcpy(values, (const char *)call->samples + offset, size);
         double squares = 0;
         for (int64_t j = 0; j < call->features; j++) squares += (double)values[j] * values[j];
         HK_REQUIRE(!isfinite(squares) || fabs(squares - 1) <= SQUARED_NORM_SLACK, HK_ERROR_VALUE,
@@ -83,7 +97,10 @@ static hk_status prepare(lloyd *run, const hk_kmcuda_fit *fit) {
     run->options.init = fit->init;
     run->options.seed = fit->seed;
     if (fit->chain_length) run->options.chain_length = fit->chain_length;
-    HK_TRY(hk_kmeans_shard_create(session->stream, session->samples, &run->options, &run->shard));
+    run->host_labels = session->dataset ? fit->assignments : NULL;
+    HK_TRY(session->dataset ? kmcuda_add_rows(session, call->samples, call->rows)
+                            : hk_kmeans_shard_create(session->stream, session->samples,
+                                                     &run->options, &run->shard));
 done:
     return status;
 }
@@ -110,15 +127,47 @@ static hk_status seed_centers(lloyd *run, const hk_kmcuda_fit *fit) {
     const kmcuda_session *session = &run->session;
     kmcuda_say(session, KMCUDA_PROGRESS, "%s...\n", announcements[fit->init]);
     HK_TRY(kmcuda_subset_of_all(fit->clusters, &run->live));
-    HK_TRY(hk_kmeans_shard_seed(run->shard, session->stream, fit->clusters, &run->options,
-                                &run->centers));
+    hk_kmeans_options options = run->options;
+    options.max_iter = 0;
+    options.center_dtype = HK_FLOAT64;
+    HK_TRY(session->dataset ? hk_dataset_kmeans(session->dataset, session->stream, fit->clusters,
+                                                &options, &run->centers, NULL, NULL)
+                            : hk_kmeans_shard_seed(run->shard, session->stream, fit->clusters,
+                                                   &options, &run->centers));
     kmcuda_say(session, KMCUDA_PROGRESS, "done\n");
 done:
     return status;
 }
 
 static hk_status assign(lloyd *run, int64_t *changed) {
-    return hk_kmeans_shard_assign(run->shard, run->session.stream, run->centers, changed);
+    const kmcuda_session *session = &run->session;
+    update *next = &run->next;
+    if (run->shard)
+        return hk_kmeans_shard_assign(run->shard, session->stream, run->centers, changed);
+    hk_array_release(next->centers);
+    return hk_dataset_kmeans_step(session->dataset, session->stream, run->centers, &run->options,
+                                  &next->centers, changed, &next->shift, &next->empty);
+}
+
+static hk_status label_on_host(const lloyd *run, hk_kmeans_stats *stats) {
+    return hk_dataset_kmeans_assign(run->session.dataset, run->session.stream, run->centers,
+                                    &run->options, (int32_t *)run->host_labels, NULL, stats);
+}
+
+static hk_status find_used(const lloyd *run, kmcuda_subset *used) {
+    hk_status status = HK_OK;
+    hk_array *labels = NULL;
+    if (run->shard) {
+        HK_TRY(hk_kmeans_shard_labels(run->shard, run->session.stream, &labels, NULL, NULL));
+        HK_TRY(kmcuda_subset_of_labels(run->session.stream, labels, run->live.count, used));
+    } else {
+        HK_TRY(label_on_host(run, NULL));
+        HK_TRY(kmcuda_subset_of_labels_on_host(run->host_labels, run->session.call->rows,
+                                               run->live.count, used));
+    }
+done:
+    hk_array_release(labels);
+    return status;
 }
 
 static void set_centers(lloyd *run, hk_array *centers) {
@@ -130,42 +179,45 @@ static void set_centers(lloyd *run, hk_array *centers) {
 static hk_status drop_empty(lloyd *run, hk_array **next) {
     hk_status status = HK_OK;
     hk_stream *stream = run->session.stream;
-    hk_array *labels = NULL;
     kmcuda_subset used = {0};
     int64_t renumbered = 0;
-    HK_TRY(hk_kmeans_shard_labels(run->shard, stream, &labels, NULL, NULL));
-    HK_TRY(kmcuda_subset_of_labels(stream, labels, run->live.count, &used));
+    HK_TRY(find_used(run, &used));
     HK_REQUIRE(used.count, HK_ERROR_VALUE, "every sample holds NaN or infinity");
-    if (used.count == used.total) goto done;
+    if (used.count == used.total && run->shard) goto done;
     kmcuda_subset_narrow(&run->live, &used);
     HK_TRY(kmcuda_gather(stream, &used, next));
     HK_TRY(kmcuda_gather(stream, &used, &run->centers));
-    /* No row moves, but the shard learns the new numbers, and so counts only real changes next. */
+    /* No row moves, but they learn the new numbers, so that only real changes count next. */
     HK_TRY(assign(run, &renumbered));
 done:
     free(used.rows);
-    hk_array_release(labels);
+    return status;
+}
+
+static hk_status update_from_shard(lloyd *run, update *next) {
+    hk_status status = HK_OK;
+    hk_stream *stream = run->session.stream;
+    int64_t rows = run->session.call->rows;
+    hk_array *sums = NULL;
+    if (!run->ranges) HK_TRY(hk_kmeans_shard_ranges(run->shard, stream, &run->ranges));
+    HK_TRY(hk_kmeans_shard_sum(run->shard, stream, run->ranges, rows, &sums));
+    HK_TRY(hk_kmeans_update(stream, run->centers, sums, run->ranges, rows, &run->options,
+                            &next->centers, &next->shift, &next->empty));
+done:
+    hk_array_release(sums);
     return status;
 }
 
 static hk_status move_centers(lloyd *run) {
     hk_status status = HK_OK;
-    hk_stream *stream = run->session.stream;
-    int64_t rows = run->session.call->rows;
-    hk_array *sums = NULL;
-    hk_array *next = NULL;
-    double shift = 0;
-    int64_t empty = 0;
-    if (!run->ranges) HK_TRY(hk_kmeans_shard_ranges(run->shard, stream, &run->ranges));
-    HK_TRY(hk_kmeans_shard_sum(run->shard, stream, run->ranges, rows, &sums));
-    HK_TRY(hk_kmeans_update(stream, run->centers, sums, run->ranges, rows, &run->options, &next,
-                            &shift, &empty));
-    run->still_updates += shift <= (double)run->live.count * FLT_EPSILON * FLT_EPSILON;
-    if (empty) HK_TRY(drop_empty(run, &next));
-    set_centers(run, next);
+    update next = run->next;
+    run->next = (update){0};
+    if (run->shard) HK_TRY(update_from_shard(run, &next));
+    run->still_updates += next.shift <= (double)run->live.count * FLT_EPSILON * FLT_EPSILON;
+    if (next.empty) HK_TRY(drop_empty(run, &next.centers));
+    set_centers(run, next.centers);
 done:
-    hk_array_release(next);
-    hk_array_release(sums);
+    hk_array_release(next.centers);
     return status;
 }
 
@@ -205,7 +257,7 @@ static hk_status round_centers(lloyd *run) {
     int64_t changed = 0;
     HK_TRY(hk_array_astype(run->session.stream, run->centers, dtype, false, &rounded));
     set_centers(run, rounded);
-    HK_TRY(assign(run, &changed));
+    if (run->shard) HK_TRY(assign(run, &changed));
 done:
     hk_array_release(rounded);
     return status;
@@ -218,13 +270,18 @@ static hk_status deliver(lloyd *run, hk_kmcuda_fit *fit) {
     hk_kmeans_stats stats = {.struct_size = sizeof stats};
     if (fit->wants_average_distance)
         kmcuda_say(session, KMCUDA_PROGRESS, "calculating the average distance...\n");
-    HK_TRY(hk_kmeans_shard_labels(run->shard, session->stream, &labels, NULL,
-                                  fit->wants_average_distance ? &stats : NULL));
+    hk_kmeans_stats *wanted = fit->wants_average_distance ? &stats : NULL;
+    if (run->shard) {
+        HK_TRY(hk_kmeans_shard_labels(run->shard, session->stream, &labels, NULL, wanted));
+        HK_TRY(kmcuda_renumber(session->stream, &run->live, &labels));
+    } else {
+        HK_TRY(label_on_host(run, wanted));
+        kmcuda_renumber_on_host(&run->live, run->host_labels, session->call->rows);
+    }
     fit->average_distance = (float)stats.mean_distance;
-    HK_TRY(kmcuda_renumber(session->stream, &run->live, &labels));
     HK_TRY(kmcuda_scatter(session->stream, &run->live, session->call->dtype,
                           session->call->features, &run->centers));
-    HK_TRY(kmcuda_deliver(session, labels, &fit->assignments));
+    if (labels) HK_TRY(kmcuda_deliver(session, labels, &fit->assignments));
     /* Centroids that never moved may be the caller's own memory. */
     if (hk_array_get_info(run->centers)->address != (uintptr_t)fit->centroids)
         HK_TRY(kmcuda_deliver(session, run->centers, &fit->centroids));
@@ -233,12 +290,12 @@ done:
     return status;
 }
 
-hk_status hk_kmcuda_kmeans(const hk_kmcuda_call *call, hk_kmcuda_fit *fit) {
+static hk_status attempt(const hk_kmcuda_call *call, bool in_parts, void *given) {
     hk_status status = HK_OK;
+    hk_kmcuda_fit *fit = given;
     lloyd run = {0};
     float threshold = threshold_of(call, fit);
-    HK_TRY(check_fit(call, fit));
-    HK_TRY(kmcuda_open(call, &run.session));
+    HK_TRY(kmcuda_open(call, in_parts, &run.session));
     HK_TRY(prepare(&run, fit));
     kmcuda_say(&run.session, KMCUDA_PROGRESS, "reassignments threshold: %.0f\n", floorf(threshold));
     HK_TRY(fit->start ? import_centers(&run, fit) : seed_centers(&run, fit));
@@ -247,8 +304,14 @@ hk_status hk_kmcuda_kmeans(const hk_kmcuda_call *call, hk_kmcuda_fit *fit) {
     HK_TRY(deliver(&run, fit));
 done:
     hk_array_release(run.centers);
+    hk_array_release(run.next.centers);
     hk_array_release(run.ranges);
     hk_kmeans_shard_release(run.shard);
     free(run.live.rows);
     return kmcuda_close(&run.session, status);
+}
+
+hk_status hk_kmcuda_kmeans(const hk_kmcuda_call *call, hk_kmcuda_fit *fit) {
+    hk_status status = check_fit(call, fit);
+    return status == HK_OK ? kmcuda_attempt(call, fit, attempt) : status;
 }

@@ -6,7 +6,7 @@
 
 #define NO_SUCH_DEVICE "No such CUDA device exists: "
 
-enum { MASK_BITS = 32, MOST_FEATURE_WORDS = UINT16_MAX };
+enum { MOST_FEATURE_WORDS = UINT16_MAX };
 
 /* kmcuda frees its memory when it returns, and its callers know of no pool to trim. A small part of
  * the device is kept all the same, since a repeated call is much quicker with it. */
@@ -41,44 +41,88 @@ done:
 static int32_t chosen_ordinal(const hk_kmcuda_call *call, int32_t preferred) {
     uint32_t mask = call->device_mask;
     if (call->pointer_device >= 0) return call->pointer_device;
-    if (!mask || (preferred < MASK_BITS && mask >> preferred & 1)) return preferred;
+    if (!mask || (preferred < KMCUDA_MASK_BITS && mask >> preferred & 1)) return preferred;
     return __builtin_ctz(mask);
+}
+
+static const char *kind_of(const hk_kmcuda_call *call) {
+    return hk_device_get_properties(call->preferred)->kind == HK_DEVICE_GPU ? "gpu" : "cpu";
+}
+
+static hk_status open_ordinal(const hk_kmcuda_call *call, int32_t ordinal, hk_device **device) {
+    char id[16];
+    (void)snprintf(id, sizeof id, "%s:%d", kind_of(call), ordinal);
+    return hk_device_open(id, device);
 }
 
 static hk_status choose_device(const hk_kmcuda_call *call, hk_device **device) {
     hk_status status = HK_OK;
     const hk_device_properties *preferred = hk_device_get_properties(call->preferred);
-    const char *kind = preferred->kind == HK_DEVICE_GPU ? "gpu" : "cpu";
+    const char *kind = kind_of(call);
     int32_t count = 0;
     HK_TRY(hk_device_count(preferred->kind, &count));
-    HK_REQUIRE(count >= MASK_BITS || call->device_mask >> count == 0, HK_ERROR_NO_GPU,
+    HK_REQUIRE(count >= KMCUDA_MASK_BITS || call->device_mask >> count == 0, HK_ERROR_NO_GPU,
                NO_SUCH_DEVICE "device is a mask with bit i for GPU i, and %#x goes past the last "
                               "one, %s:%d. Pass 0 for any",
                call->device_mask, kind, count - 1);
     HK_REQUIRE(call->pointer_device < count, HK_ERROR_NO_GPU,
                NO_SUCH_DEVICE "the pointers are said to be on %s:%d, but the last one is %s:%d",
                kind, call->pointer_device, kind, count - 1);
-    char id[16];
-    (void)snprintf(id, sizeof id, "%s:%d", kind, chosen_ordinal(call, preferred->ordinal));
-    HK_TRY(hk_device_open(id, device));
+    HK_TRY(open_ordinal(call, chosen_ordinal(call, preferred->ordinal), device));
 done:
     return status;
 }
 
-hk_status kmcuda_open(const hk_kmcuda_call *call, kmcuda_session *session) {
+static bool has_several_devices(const hk_kmcuda_call *call) {
+    return call->pointer_device < 0 && __builtin_popcount(call->device_mask) > 1;
+}
+
+static hk_status list_devices(kmcuda_session *session) {
+    hk_status status = HK_OK;
+    const hk_kmcuda_call *call = session->call;
+    if (!has_several_devices(call)) session->devices[session->device_count++] = session->device;
+    for (int32_t ordinal = 0; has_several_devices(call) && ordinal < KMCUDA_MASK_BITS; ordinal++)
+        if (call->device_mask >> ordinal & 1)
+            HK_TRY(open_ordinal(call, ordinal, &session->devices[session->device_count++]));
+done:
+    return status;
+}
+
+hk_status kmcuda_attempt(const hk_kmcuda_call *call, void *arguments,
+                         hk_status (*attempt)(const hk_kmcuda_call *call, bool in_parts,
+                                              void *arguments)) {
+    if (!has_several_devices(call)) {
+        hk_status status = attempt(call, false, arguments);
+        if (status != HK_ERROR_OUT_OF_MEMORY || call->pointer_device >= 0) return status;
+    }
+    return attempt(call, true, arguments);
+}
+
+hk_status kmcuda_open(const hk_kmcuda_call *call, bool in_parts, kmcuda_session *session) {
     hk_status status = HK_OK;
     session->call = call;
     HK_TRY(check_samples(call));
     HK_TRY(choose_device(call, &session->device));
-    const hk_device_properties *device = hk_device_get_properties(session->device);
-    kmcuda_say(session, KMCUDA_DEBUG, "samples: %" PRId64 " x %" PRId64 " %s, %s, on %s (%s)\n",
-               call->rows, call->features, hk_dtype_name(call->dtype),
-               call->metric == HK_METRIC_L2 ? "L2" : "angular", device->id, device->name);
+    HK_TRY(list_devices(session));
+    for (int32_t i = 0; i < session->device_count; i++) {
+        const hk_device_properties *device = hk_device_get_properties(session->devices[i]);
+        kmcuda_say(session, KMCUDA_DEBUG, "samples: %" PRId64 " x %" PRId64 " %s, %s, on %s (%s)\n",
+                   call->rows, call->features, hk_dtype_name(call->dtype),
+                   call->metric == HK_METRIC_L2 ? "L2" : "angular", device->id, device->name);
+    }
     HK_TRY(hk_stream_default(session->device, &session->stream));
-    HK_TRY(kmcuda_take(session, "samples", call->samples, call->pointer_device < 0, call->rows,
-                       &session->samples));
+    HK_TRY(in_parts
+               ? hk_dataset_create(session->devices, session->device_count, NULL, &session->dataset)
+               : kmcuda_take(session, "samples", call->samples, call->pointer_device < 0,
+                             call->rows, &session->samples));
 done:
     return status;
+}
+
+hk_status kmcuda_add_rows(const kmcuda_session *session, const void *pointer, int64_t rows) {
+    const int64_t shape[] = {rows, session->call->features};
+    const hk_host_array data = {pointer, session->call->dtype, 2, shape, NULL};
+    return hk_dataset_add(session->dataset, 0, &data, NULL, NULL);
 }
 
 static void give_back_memory(hk_device *device) {
@@ -97,8 +141,10 @@ hk_status kmcuda_close(kmcuda_session *session, hk_status status) {
         *session->allocated[i] = NULL;
     }
     hk_array_release(session->samples);
+    hk_dataset_release(session->dataset);
     /* Trimming waits for the device, which is what an interrupt asks not to do. */
-    if (session->stream && status != HK_ERROR_INTERRUPTED) give_back_memory(session->device);
+    if (session->stream && status != HK_ERROR_INTERRUPTED)
+        for (int32_t i = 0; i < session->device_count; i++) give_back_memory(session->devices[i]);
     hk_stream_release(session->stream);
     if (status == HK_OK) kmcuda_say(session, KMCUDA_DEBUG, "return kmcudaSuccess\n");
     return status;

@@ -2,22 +2,36 @@
 #ifndef HK_KMCUDA_SESSION_H
 #define HK_KMCUDA_SESSION_H
 
+#include <hotkiln/dataset.h>
+
 #include "adapter.h"
 #include "base/error.h"
 
-enum { KMCUDA_PROGRESS = 1, KMCUDA_DEBUG = 2, KMCUDA_MOST_RESULTS = 2 };
+enum { KMCUDA_PROGRESS = 1, KMCUDA_DEBUG = 2, KMCUDA_MOST_RESULTS = 2, KMCUDA_MASK_BITS = 32 };
 
 /* Start from {0}. */
 typedef struct kmcuda_session {
     const hk_kmcuda_call *call;
-    hk_device *device;
+    hk_device *devices[KMCUDA_MASK_BITS];
+    int32_t device_count;
+    hk_device *device; /* has the centroids */
     hk_stream *stream;
-    hk_array *samples;
+    hk_array *samples;                     /* on the device, or else */
+    hk_dataset *dataset;                   /* for the mask's devices; it starts with no rows */
     void **allocated[KMCUDA_MOST_RESULTS]; /* the results that the session made room for */
     size_t allocated_count;
 } kmcuda_session;
 
-hk_status kmcuda_open(const hk_kmcuda_call *call, kmcuda_session *session);
+/* Runs `attempt` with all samples on one device. Host samples that have several devices, or do not
+ * fit, go `in_parts` instead. */
+hk_status kmcuda_attempt(const hk_kmcuda_call *call, void *arguments,
+                         hk_status (*attempt)(const hk_kmcuda_call *call, bool in_parts,
+                                              void *arguments));
+
+hk_status kmcuda_open(const hk_kmcuda_call *call, bool in_parts, kmcuda_session *session);
+
+/* Gives the dataset host rows of the samples' type and width. */
+hk_status kmcuda_add_rows(const kmcuda_session *session, const void *pointer, int64_t rows);
 
 /* Takes the call's status, and gives the final one. After a failure nothing stays allocated. */
 hk_status kmcuda_close(kmcuda_session *session, hk_status status);

@@ -46,39 +46,51 @@ static bool is_finite(const void *values, hk_dtype dtype, int64_t index) {
     return (((const uint16_t *)values)[index] & HALF_EXPONENT_BITS) != HALF_EXPONENT_BITS;
 }
 
-hk_status kmcuda_subset_of_finite(hk_stream *stream, const hk_array *matrix,
-                                  kmcuda_subset *subset) {
-    hk_status status = HK_OK;
-    const hk_array_info *info = hk_array_get_info(matrix);
-    void *values = NULL;
-    HK_TRY(start_empty(info->shape[0], subset));
-    HK_TRY(download(stream, matrix, &values));
-    for (int64_t row = 0; row < subset->total; row++) {
-        int64_t at = row * info->shape[1];
-        int64_t end = at + info->shape[1];
-        while (at < end && is_finite(values, info->dtype, at)) at++;
+hk_status kmcuda_subset_of_finite_on_host(const void *values, hk_dtype dtype,
+                                          const int64_t shape[2], kmcuda_subset *subset) {
+    hk_status status = start_empty(shape[0], subset);
+    for (int64_t row = 0; status == HK_OK && row < subset->total; row++) {
+        int64_t at = row * shape[1];
+        int64_t end = at + shape[1];
+        while (at < end && is_finite(values, dtype, at)) at++;
         if (at == end) subset->rows[subset->count++] = (uint32_t)row;
     }
-done:
+    return status;
+}
+
+hk_status kmcuda_subset_of_finite(hk_stream *stream, const hk_array *matrix,
+                                  kmcuda_subset *subset) {
+    const hk_array_info *info = hk_array_get_info(matrix);
+    void *values = NULL;
+    hk_status status = download(stream, matrix, &values);
+    if (status == HK_OK)
+        status = kmcuda_subset_of_finite_on_host(values, info->dtype, info->shape, subset);
     free(values);
+    return status;
+}
+
+hk_status kmcuda_subset_of_labels_on_host(const uint32_t *labels, int64_t count, int64_t total,
+                                          kmcuda_subset *subset) {
+    hk_status status = HK_OK;
+    bool *occurs = calloc((size_t)total + 1, sizeof *occurs);
+    HK_REQUIRE_MEMORY(occurs);
+    HK_TRY(start_empty(total, subset));
+    for (int64_t i = 0; i < count; i++) occurs[labels[i]] = true;
+    for (uint32_t label = 0; label < total; label++)
+        if (occurs[label]) subset->rows[subset->count++] = label;
+done:
+    free(occurs);
     return status;
 }
 
 hk_status kmcuda_subset_of_labels(hk_stream *stream, const hk_array *labels, int64_t total,
                                   kmcuda_subset *subset) {
-    hk_status status = HK_OK;
     void *copy = NULL;
-    bool *occurs = calloc((size_t)total + 1, sizeof *occurs);
-    HK_REQUIRE_MEMORY(occurs);
-    HK_TRY(start_empty(total, subset));
-    HK_TRY(download(stream, labels, &copy));
-    const uint32_t *values = copy;
-    for (int64_t i = hk_array_get_info(labels)->size - 1; i >= 0; i--) occurs[values[i]] = true;
-    for (uint32_t label = 0; label < total; label++)
-        if (occurs[label]) subset->rows[subset->count++] = label;
-done:
+    hk_status status = download(stream, labels, &copy);
+    if (status == HK_OK)
+        status =
+            kmcuda_subset_of_labels_on_host(copy, hk_array_get_info(labels)->size, total, subset);
     free(copy);
-    free(occurs);
     return status;
 }
 
@@ -124,15 +136,18 @@ done:
     return status;
 }
 
+void kmcuda_renumber_on_host(const kmcuda_subset *subset, uint32_t *places, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        places[i] = places[i] < subset->count ? subset->rows[places[i]] : (uint32_t)subset->total;
+}
+
 hk_status kmcuda_renumber(hk_stream *stream, const kmcuda_subset *subset, hk_array **array) {
     if (subset->count == subset->total) return HK_OK;
     hk_status status = HK_OK;
     const hk_array_info *info = hk_array_get_info(*array);
     void *copy = NULL;
     HK_TRY(download(stream, *array, &copy));
-    uint32_t *places = copy;
-    for (int64_t i = 0; i < info->size; i++)
-        places[i] = places[i] < subset->count ? subset->rows[places[i]] : (uint32_t)subset->total;
+    kmcuda_renumber_on_host(subset, copy, info->size);
     HK_TRY(replace(stream, copy, info->dtype, info->ndim, info->shape, array));
 done:
     free(copy);

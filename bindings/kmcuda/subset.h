@@ -17,8 +17,12 @@ hk_status kmcuda_subset_of_all(int64_t total, kmcuda_subset *subset);
 
 /* The rows of a float16 or float32 matrix that have no NaN or infinity. */
 hk_status kmcuda_subset_of_finite(hk_stream *stream, const hk_array *matrix, kmcuda_subset *subset);
+hk_status kmcuda_subset_of_finite_on_host(const void *values, hk_dtype dtype,
+                                          const int64_t shape[2], kmcuda_subset *subset);
 
 /* The numbers below `total` that occur in `labels`. */
+hk_status kmcuda_subset_of_labels_on_host(const uint32_t *labels, int64_t count, int64_t total,
+                                          kmcuda_subset *subset);
 hk_status kmcuda_subset_of_labels(hk_stream *stream, const hk_array *labels, int64_t total,
                                   kmcuda_subset *subset);
 
@@ -36,5 +40,6 @@ hk_status kmcuda_scatter(hk_stream *stream, const kmcuda_subset *subset, hk_dtyp
 
 /* Turns 32-bit places in the subset into row numbers, and `count` into `total`. */
 hk_status kmcuda_renumber(hk_stream *stream, const kmcuda_subset *subset, hk_array **array);
+void kmcuda_renumber_on_host(const kmcuda_subset *subset, uint32_t *places, int64_t count);
 
 #endif

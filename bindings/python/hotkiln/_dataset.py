@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ._array import Array, HostArray, describe, host_pointer
+from ._array import Array, describe, host_pointer
 from ._device import Device, DeviceLike, Stream
+from ._dtypes import HostArray
 from ._errors import OutOfMemoryError
 from ._ffi import CData, ProcessLocal, check, create, ffi, integer, lib
 from ._operands import on_device, on_host

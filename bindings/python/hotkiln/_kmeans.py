@@ -186,7 +186,7 @@ def fit_options(
     tol: float | None,
     metric: str,
     seed: int | None,
-    chain_length: int,
+    chain_length: int = 200,
 ) -> CData:
     """All but the arrays."""
     options = _options(metric)

@@ -37,8 +37,8 @@ class LogisticFit(Fit):
     """The result of logistic_regression, or a model from elsewhere: LogisticFit(coef, intercept).
 
     `coef` is classes x features and `intercept` has a value for each class; two classes have only
-    the second one's. Each method's result is where its data is, and its `devices` and `memory_limit`
-    are as in kmeans.
+    the second one's. Each method's result is where its data is, and its `devices` and
+    `memory_limit` are as in kmeans.
     """
 
     _pickle_format = 1

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ._array import Array, HostArray, adopt, host_data, upload
+from ._array import Array, adopt, host_data, upload
 from ._device import Device, Stream
-from ._dtypes import is_record
+from ._dtypes import HostArray, is_record
 from ._ffi import check, encode, fetch, ffi, lib, own
 
 

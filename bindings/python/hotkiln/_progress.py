@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import TracebackType
 from typing import Any, NamedTuple
@@ -67,6 +67,28 @@ def _is_interactive() -> bool:
 
 
 @contextmanager
+def raising_from_callback(
+    ctype: Any, function: Callable[..., object], stop: int
+) -> Iterator[CData]:
+    """A C callback that returns `stop` if `function` raises. The interrupt that C then reports
+    becomes that exception."""
+    raised: list[BaseException] = []
+
+    def keep(_: type, error: BaseException, traceback: TracebackType | None) -> None:
+        raised.append(error.with_traceback(traceback))
+
+    callback = ffi.callback(ctype, function, error=stop, onerror=keep)
+    try:
+        yield callback
+    except KeyboardInterrupt:
+        if raised:
+            raise raised.pop() from None
+        raise
+    finally:
+        del callback
+
+
+@contextmanager
 def watched(options: CData, progress: object, style: Style) -> Iterator[None]:
     """Gives the options a callback. What it raises, Ctrl-C included, ends the fit."""
     if not (progress is None or isinstance(progress, bool) or callable(progress)):
@@ -78,7 +100,6 @@ def watched(options: CData, progress: object, style: Style) -> Iterator[None]:
         raise ImportError("progress=True needs tqdm: pip install tqdm")
     bar = _Bar(style, options.max_iter, 0 if progress else _SECONDS_BEFORE_BAR)
     watcher = progress if callable(progress) else bar
-    raised: list[BaseException] = []
 
     def report(step: CData, _: CData) -> bool:
         watcher(
@@ -86,18 +107,8 @@ def watched(options: CData, progress: object, style: Style) -> Iterator[None]:
         )
         return False
 
-    def keep(_: type, error: BaseException, traceback: TracebackType | None) -> None:
-        raised.append(error.with_traceback(traceback))
-
-    options.progress = callback = ffi.callback(
-        ffi.typeof(options.progress), report, error=True, onerror=keep
-    )
     try:
-        yield
-    except KeyboardInterrupt:
-        if raised:
-            raise raised.pop() from None
-        raise
+        with raising_from_callback(ffi.typeof(options.progress), report, True) as options.progress:
+            yield
     finally:
-        del callback
         bar.close()

@@ -48,7 +48,9 @@ HK_API hk_status hk_distributed_logistic_regression(hk_exchange exchange, void *
 HK_API hk_status hk_knn_request(const hk_host_array *queries, int64_t first_row, bool is_self_join,
                                 int64_t k, const hk_knn_options *options, hk_message **request);
 
-/* Reads the merged reply into queries x k distances, which may be NULL, and as many indices. */
-HK_API hk_status hk_knn_result(const hk_message *reply, void *distances, int64_t *indices);
+/* Reads the merged reply into `count` distances, which may be NULL, and as many indices. That must
+ * be the queries times k. */
+HK_API hk_status hk_knn_result(const hk_message *reply, int64_t count, void *distances,
+                               int64_t *indices);
 
 #endif

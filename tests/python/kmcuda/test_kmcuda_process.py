@@ -22,7 +22,7 @@ def predict(samples=rows, **options):
 """
 
 
-def test_the_mask_picks_a_device(run_python):
+def test_the_mask_picks_the_devices(run_python):
     code = """
 for mask in 0, 1, 2, 6, 4:
     predict(device=mask, verbosity=2)
@@ -38,7 +38,7 @@ for arguments in {"device": 8}, {"device": 9}, {"samples": (theirs.address, 1, r
         print("raised", type(error).__name__)
 """
     words = run_python(PRELUDE + code, {**CPU, "HOTKILN_CPU_DEVICES": 3}).stdout.split()
-    assert "".join(word[-1] for word in words if word.startswith("cpu:")) == "001122202"
+    assert "".join(word[-1] for word in words if word.startswith("cpu:")) == "001122202012"
     assert words[-5::2] == ["ValueError", "ValueError", "RuntimeError"]
 
 

@@ -78,7 +78,6 @@ static hk_status read_reply(const hk_message *reply, int64_t first, void *distan
     const hk_knn_question *question = NULL;
     const int64_t *of_data = NULL, *rows = NULL;
     const hk_ranked *entries = NULL;
-    if (hk_message_kind_of(reply) != HK_ASK_NEIGHBOURS + HK_REPLY) return hk_fail_damaged_message();
     HK_TRY(hk_message_read(reply, HK_KNN_QUESTION, 1, sizeof *question, &question));
     HK_TRY(hk_message_read(reply, HK_KNN_DTYPE, 1, sizeof *of_data, &of_data));
     HK_TRY(hk_message_read(reply, HK_KNN_ROWS, 1, sizeof *rows, &rows));
@@ -103,9 +102,18 @@ done:
     return status;
 }
 
-hk_status hk_knn_result(const hk_message *reply, void *distances, int64_t *indices) {
-    if (!reply) return hk_fail(HK_ERROR_VALUE, "`reply` must not be NULL");
-    return read_reply(reply, 0, distances, indices);
+hk_status hk_knn_result(const hk_message *reply, int64_t count, void *distances, int64_t *indices) {
+    hk_status status = HK_OK;
+    const hk_knn_question *question = NULL;
+    HK_REQUIRE_ARG(reply);
+    if (hk_message_kind_of(reply) != HK_ASK_NEIGHBOURS + HK_REPLY) return hk_fail_damaged_message();
+    HK_TRY(hk_message_read(reply, HK_KNN_QUESTION, 1, sizeof *question, &question));
+    HK_REQUIRE(count == question->count * question->k, HK_ERROR_VALUE,
+               "count is %" PRId64 ", but the reply has %" PRId64 " x %" PRId64 " neighbours",
+               count, question->count, question->k);
+    HK_TRY(read_reply(reply, 0, distances, indices));
+done:
+    return status;
 }
 
 /* In several requests if one would take much host memory. */
