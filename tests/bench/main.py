@@ -20,6 +20,7 @@ BENCHMARKS = (
     "knn",
     "kmeans",
     "logistic",
+    "large_data",
     "kmcuda",
     "pycuda_adapter",
     "checked",

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
+NOT_RUN_HERE = "import torch|dask_cuda"
 
 
 def examples(page):
@@ -33,12 +34,13 @@ def run(page, blocks):
         "knn.md",
         "kmeans.md",
         "logistic.md",
+        "large-data.md",
         "estimators.md",
         "kmcuda.md",
     ],
 )
 def test_examples(page):
-    run(page, [block for block in examples(page) if "import torch" not in block])
+    run(page, [block for block in examples(page) if not re.search(NOT_RUN_HERE, block)])
 
 
 @pytest.mark.gpu

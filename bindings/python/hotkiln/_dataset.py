@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -56,7 +57,7 @@ class Placement:
         is_long = isinstance(rows, np.ndarray) and rows.shape[:1] > (_MOST_ROWS_AT_ONCE,)
         if len(self._devices) <= 1 and not self.memory_limit and not is_long:
             try:
-                with self.devices[0]:
+                with self._devices[0] if self._devices else nullcontext():
                     return whole()
             except OutOfMemoryError:
                 pass  # its frames hold device arrays until this block is left

@@ -57,7 +57,8 @@ class DeviceError(Error):
     """The driver, the compiler or the device cannot be used."""
 
 
-class OutOfMemoryError(Error, MemoryError):
+# With the bases in the other order, __new__ refuses the class, and so does Dask's unpickling.
+class OutOfMemoryError(MemoryError, Error):
     """An allocation failed. The device still works."""
 
 

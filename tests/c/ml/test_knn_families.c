@@ -1,5 +1,6 @@
 #include "families.h"
 #include "ml/knn/kernels.h"
+#include "ml/knn/large/protocol.h"
 
 int main(void) {
     check_family_compiles(&hk_ml_frame_family, (hk_variant){{HK_FLOAT16}});
@@ -11,6 +12,8 @@ int main(void) {
                           (hk_variant){{ML_FILTER_BYTE, 1, 4, 1, 4, 64, 2, false}});
     check_family_compiles(&hk_knn_refine_family,
                           (hk_variant){{HK_FLOAT32, HK_FLOAT64, HK_FLOAT64, ML_DOT}});
+    check_family_compiles(&hk_knn_rekey_family, (hk_variant){{HK_UINT8, HK_FLOAT32, ML_COSINE}});
+    check_family_compiles(&hk_knn_merge_family, (hk_variant){{0}});
 
     const hk_variant direct = {{HK_FLOAT32, HK_FLOAT32, ML_FILTER_FLOAT, ML_COSINE, 1, 8, 4}};
     check_family_compiles(&hk_knn_direct_family, direct);

@@ -51,15 +51,15 @@ def test_it_notices_that_the_rows_do_not_fit(device, placed):
 
 @pytest.mark.parametrize(
     ("metric", "dtype", "weighted"),
-    [("l2", "float32", False), ("cosine", "float32", True), ("l2", "int64", True)],
+    [("l2", "float32", False), ("cosine", "float32", True), ("l2", "int16", True)],
 )
 def test_every_iteration_is_that_of_one_device(metric, dtype, weighted, placed):
     data = np.asfortranarray(blobs(3, 2500, 13, dtype=dtype))
     weights = np.arange(len(data))[::-1] % 5 / 3 if weighted else None
     ours, theirs = [], []
     fit = partial(hk.kmeans, data, 5, init=data[:5], metric=metric, weights=weights, tol=None)
-    with staying_within(2 * LIMIT):
-        found = fit(progress=ours.append, devices=lanes(2), memory_limit=2 * LIMIT)
+    with staying_within(800_000):
+        found = fit(progress=ours.append, devices=lanes(2), memory_limit=800_000)
     assert all(streamed for _, streamed, _ in placed()[-2:])
     assert_same_fit(found, fit(progress=theirs.append))
     assert [(s.changed, s.shift) for s in ours] == [(s.changed, s.shift) for s in theirs]

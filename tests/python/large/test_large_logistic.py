@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import hotkiln as hk
 
-FEATURES = 8
+FEATURES = 7
 
 
 def test_streaming_within_a_quarter_of_the_data_finds_scikit_learns_optimum(placed):
@@ -91,7 +91,7 @@ def test_what_is_refused():
         with pytest.raises(ValueError, match=words):
             fit(*arguments, **options)
     model = hk.LogisticFit(data[:3].copy(), np.zeros(3, "float32"))
-    with pytest.raises(ValueError, match="data has 7 features, but the model has 8"):
+    with pytest.raises(ValueError, match="data has 6 features, but the model has 7"):
         model.predict(data[:, 1:], devices=lanes(2))
     data[250] = np.nan
     for work in partial(fit, data, labels), partial(model.predict, data, devices=lanes(2)):

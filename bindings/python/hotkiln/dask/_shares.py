@@ -62,6 +62,7 @@ class Shares:
         data = tables[0] or []
         distributed.wait(data)
         holders = self.client.who_has(data)
+        self.client.wait_for_workers(1)
         workers = sorted(self.client.nthreads())
         starts = first_rows(rows)
         owned = share_out(rows.chunks[0], [holders.get(f.key, ()) for f in data], workers)

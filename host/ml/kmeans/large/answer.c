@@ -11,6 +11,9 @@ static hk_status read_task(const hk_message *request, hk_kmeans_task *task) {
     if (task->kind == HK_ASK_KMEANS_SUMS)
         HK_TRY(hk_message_read(request, HK_KMEANS_RANGES, task->features + 1, 2 * sizeof(int32_t),
                                &task->ranges));
+    if (task->kind == HK_ASK_KMEANS_SAMPLE)
+        HK_TRY(hk_message_read(request, HK_KMEANS_RARITIES, task->question->k, sizeof(double),
+                               &task->rarities));
 done:
     return status;
 }

@@ -68,13 +68,16 @@ hk_status hk_kmeans_leader_request(const hk_kmeans_leader *leader, uint64_t kind
     const hk_array_info *info = hk_array_get_info(centres);
     const int64_t columns = kind == HK_ASK_KMEANS_SUMS ? info->shape[1] + 1 : 0;
     question.k = info->shape[0];
+    const hk_part last =
+        kind == HK_ASK_KMEANS_SAMPLE
+            ? hk_part_of(HK_MERGE_EQUAL, leader->rarities, question.k, sizeof(double))
+            : hk_part_of(HK_MERGE_EQUAL, leader->ranges, columns, 2 * sizeof(int32_t));
     HK_TRY(hk_array_astype(leader->stream, centres, HK_FLOAT64, false, &wide));
-    HK_TRY(hk_message_create(
-        kind,
-        HK_PARTS(hk_part_of(HK_MERGE_EQUAL, &question, 1, sizeof question),
-                 hk_part_of(HK_MERGE_EQUAL, NULL, info->size, sizeof(double)),
-                 hk_part_of(HK_MERGE_EQUAL, leader->ranges, columns, 2 * sizeof(int32_t))),
-        request));
+    HK_TRY(hk_message_create(kind,
+                             HK_PARTS(hk_part_of(HK_MERGE_EQUAL, &question, 1, sizeof question),
+                                      hk_part_of(HK_MERGE_EQUAL, NULL, info->size, sizeof(double)),
+                                      last),
+                             request));
     HK_TRY(hk_array_to_host(leader->stream, wide, hk_message_part_size(*request, HK_KMEANS_CENTRES),
                             hk_message_part(*request, HK_KMEANS_CENTRES)));
 done:

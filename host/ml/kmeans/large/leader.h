@@ -21,6 +21,7 @@ typedef struct hk_kmeans_leader {
     double variance;
 
     int64_t sample_size;
+    double *rarities;   /* of the seeds so far, or NULL */
     bool skips_inertia; /* the caller measures it, with the labels */
 
     /* Of the present step. */

@@ -23,10 +23,11 @@ static double uniform_of(uint64_t random, int64_t row) {
     return (double)((hk_split_mix(&state) >> 11) + 1) * 0x1p-53;
 }
 
-static hk_pick as_drawn(const hk_kmeans_question *question, hk_pick pick) {
+static hk_pick as_drawn(const hk_kmeans_task *task, hk_pick pick) {
+    const hk_kmeans_question *question = task->question;
+    if (pick.label == question->k) return (hk_pick){0}; /* it takes no part */
     const double cost = question->rows.metric == HK_METRIC_L2 ? pick.key * pick.key : pick.key;
-    /* A row that takes no part has the distance NaN, which gives a key with no chance. */
-    pick.mass = pick.weight * (1 + question->slope * cost);
+    pick.mass = pick.weight * (1 + question->slope * cost + task->rarities[pick.label]);
     pick.key = pick.mass / uniform_of(question->random, pick.row);
     return pick;
 }
@@ -42,9 +43,8 @@ static hk_status offer_rows(const hk_kmeans_visit *visit, hk_buffer *keys, int64
     if (weights)
         HK_TRY(hk_tour_download(tour, hk_buffer_of(weights), first * wide, count * wide,
                                 lane->weights));
-    if (!samples)
-        HK_TRY(hk_tour_download(tour, visit->shard->labels, first * narrow, count * narrow,
-                                lane->labels));
+    HK_TRY(
+        hk_tour_download(tour, visit->shard->labels, first * narrow, count * narrow, lane->labels));
     const int64_t position = tour->chunk->position + first;
     const hk_host_block *block = hk_dataset_block_at(tour->dataset, position);
     for (int64_t i = 0; i < count; i++) {
@@ -53,7 +53,7 @@ static hk_status offer_rows(const hk_kmeans_visit *visit, hk_buffer *keys, int64
                               .row = block->first_row + position + i - block->position,
                               .weight = weights ? lane->weights[i] : 1,
                               .label = lane->labels[i]};
-        hk_ranking_offer(&lane->best, samples ? as_drawn(visit->task->question, pick) : pick);
+        hk_ranking_offer(&lane->best, samples ? as_drawn(visit->task, pick) : pick);
     }
 done:
     return status;

@@ -5,15 +5,20 @@
  *   SUMS       centres, ranges                 hk_kmeans_changes, sums
  *   INERTIA    centres                         kmeans_totals, the rows that take part
  *   FARTHEST   centres                         hk_picks, by their distance
- *   SAMPLE     centres                         hk_picks, by their priority
+ *   SAMPLE     centres, their rarities         hk_picks, by their priority
  *
- * Centres are float64. */
+ * Centres and rarities are float64. */
 #ifndef HK_ML_KMEANS_LARGE_PROTOCOL_H
 #define HK_ML_KMEANS_LARGE_PROTOCOL_H
 
 #include "ml/dataset/placement.h"
 
-enum { HK_KMEANS_QUESTION, HK_KMEANS_CENTRES, HK_KMEANS_RANGES };
+enum {
+    HK_KMEANS_QUESTION,
+    HK_KMEANS_CENTRES,
+    HK_KMEANS_RANGES,
+    HK_KMEANS_RARITIES = HK_KMEANS_RANGES
+};
 enum { HK_SURVEY_FORMAT, HK_SURVEY_COUNT, HK_SURVEY_RANGES, HK_SURVEY_MOMENTS };
 
 /* What a shard is made with. */
@@ -35,7 +40,8 @@ typedef struct hk_kmeans_question {
     int64_t step; /* numbers the centres of the iterations; 0 for any others */
     int64_t total_rows;
 
-    /* For picks. A sampled row's mass is its weight times (1 + slope * its cost). */
+    /* For picks. A sampled row's mass is its weight times (1 + slope * its cost + its centre's
+     * rarity). */
     int64_t count;
     uint64_t random;
     double slope;

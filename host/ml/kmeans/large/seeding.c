@@ -1,8 +1,11 @@
 /* Seeds for rows that are on no one device: the usual seeding, on a weighted sample of them.
  *
- * The first sample is drawn by weight. The next is drawn half by weight and half by the cost under
- * the seeds so far, which finds rare far rows, and so on while that cost keeps falling fast. */
+ * The first sample is drawn by weight. Each later one is drawn in three about equal parts: by
+ * weight; by the cost under the seeds so far, which finds rare far rows; and equally from each of
+ * their clusters, which keeps those that were found. That goes on while the cost falls fast. */
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "ml/kmeans/large/leader.h"
 #include "ml/kmeans/seeder.h"
@@ -37,6 +40,29 @@ static void reweigh(hk_pick *picks, int64_t count, double bar) {
         picks[i].weight = fmin(MOST_WEIGHT, picks[i].weight * fmax(1, bar / picks[i].mass));
 }
 
+/* A seed's rarity is the mean weight of a cluster over that of its own, as the sample shows them.
+ */
+static hk_status find_rarities(const hk_kmeans_leader *leader, hk_kmeans_shard *sample,
+                               const hk_pick *picks, hk_array *centres) {
+    hk_status status = HK_OK;
+    const int64_t k = hk_array_get_info(centres)->shape[0], count = sample->problem.rows;
+    double *of_seed = memset(leader->rarities, 0, (size_t)k * sizeof *of_seed), mean = 0;
+    int32_t *labels = calloc((size_t)count, sizeof *labels);
+    HK_REQUIRE_MEMORY(labels);
+    HK_TRY(hk_kmeans_shard_assign(sample, leader->stream, centres, NULL));
+    HK_TRY(hk_buffer_download(leader->stream, sample->labels, 0, (uint64_t)count * sizeof *labels,
+                              labels));
+    for (int64_t i = 0; i < count; i++) {
+        of_seed[labels[i]] += picks[i].weight;
+        mean += picks[i].weight / (double)k;
+    }
+    for (int64_t i = 0; i < k; i++)
+        if (of_seed[i] > 0) of_seed[i] = fmin(MOST_WEIGHT, mean / of_seed[i]);
+done:
+    free(labels);
+    return status;
+}
+
 /* Replaces `*centres`, by which the sample is drawn. `*is_whole` if it has all rows with weight. */
 static hk_status seed_from_sample(const hk_kmeans_leader *leader, hk_kmeans_question question,
                                   int64_t k, int64_t run, hk_array **centres, bool *is_whole) {
@@ -58,6 +84,7 @@ static hk_status seed_from_sample(const hk_kmeans_leader *leader, hk_kmeans_ques
     hk_array_release(*centres);
     *centres = NULL;
     HK_TRY(hk_kmeans_seed(shard, leader->stream, k, &leader->options, run, centres));
+    if (!*is_whole) HK_TRY(find_rarities(leader, shard, picks, *centres));
 done:
     hk_kmeans_shard_release(shard);
     hk_message_release(reply);
@@ -71,6 +98,8 @@ hk_status hk_kmeans_leader_seed(hk_kmeans_leader *leader, int64_t k, int64_t run
     hk_kmeans_question question = leader->question;
     uint64_t random = ~leader->options.seed;
     random = hk_split_mix(&random) + (uint64_t)run;
+    leader->rarities = calloc((size_t)k, sizeof *leader->rarities);
+    HK_REQUIRE_MEMORY(leader->rarities);
     HK_TRY(hk_array_full(leader->stream, HK_MEMORY_DEVICE, HK_FLOAT64, 2,
                          (const int64_t[]){1, leader->format.features}, NULL, centres));
     double cost = INFINITY;
@@ -93,5 +122,7 @@ hk_status hk_kmeans_leader_seed(hk_kmeans_leader *leader, int64_t k, int64_t run
     }
 done:
     hk_message_release(reply);
+    free(leader->rarities);
+    leader->rarities = NULL;
     return status;
 }

@@ -13,6 +13,7 @@ typedef struct hk_kmeans_task {
     int64_t features;
     const double *centres;
     const int32_t *ranges;
+    const double *rarities;
     hk_kmeans_outputs outputs;
 } hk_kmeans_task;
 
