@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from harness import Context, Row, median_ms, require
+from harness import Context, Row, median_ms, peer, require
 
 import hotkiln as hk
 
@@ -63,7 +63,36 @@ def logistic_ms(data: Any, resident: hk.Array, classes: int, limit: int) -> tupl
     return streamed, compute
 
 
+def dask_overhead() -> Iterator[Row]:
+    """With so few rows, an iteration is nearly all scheduling."""
+    distributed, arrays = peer("distributed"), peer("dask.array")
+    if not distributed or not arrays:
+        return
+    from hotkiln.dask import KMeans
+
+    data = np.random.default_rng(0).standard_normal((400, 13), "float32")
+    model, marks = KMeans(8, init=data[:8], tol=None), []
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.Client(n_workers=2, **options):
+        blocks = arrays.from_array(data, chunks=(200, 13))
+        model.fit(blocks, progress=lambda _: marks.append(time.perf_counter()))
+    expected = hk.kmeans(data, 8, init=data[:8], tol=None)
+    require((model.cluster_centers_ == expected.centers).all(), "Dask's centres differ")
+    yield Row(
+        "a k-means iteration on 2 Dask workers, 400 x 13",
+        "ms",
+        1e3 * float(np.median(np.diff(marks))),
+    )
+
+
 def rows(context: Context) -> Iterator[Row]:
+    if context.parts != ("dask",):
+        yield from streaming(context)
+    if not context.parts or "dask" in context.parts:
+        yield from dask_overhead()
+
+
+def streaming(context: Context) -> Iterator[Row]:
     shape = (16_000_000, 128) if context.on_gpu else (30_000, 32)
     data = np.random.default_rng(0).standard_normal(shape, "float32")
 

@@ -83,11 +83,20 @@ hk_status hk_message_merge(hk_message *total, const hk_message *part) {
     HK_REQUIRE_ARG(part);
     const uint64_t kind = hk_message_kind_of(total);
     if (kind < HK_REPLY || kind != hk_message_kind_of(part)) return hk_fail_damaged_message();
-    for (int i = 0; i < HK_MOST_PARTS; i++) HK_TRY(plan_part(total, part, i, &parts[i].format));
-    HK_TRY(hk_message_create(kind, parts, &merged));
+    bool is_in_place = true;
+    for (int i = 0; i < HK_MOST_PARTS; i++) {
+        HK_TRY(plan_part(total, part, i, &parts[i].format));
+        is_in_place &= parts[i].format.size == hk_message_part_size(total, i) &&
+                       !hk_has_lists(&parts[i].format);
+    }
+    if (is_in_place)
+        merged = hk_message_retain(total);
+    else
+        HK_TRY(hk_message_create(kind, parts, &merged));
     for (int i = 0; i < HK_MOST_PARTS; i++) {
         const void *a = hk_message_part(total, i);
-        void *into = memcpy(hk_message_part(merged, i), a, hk_message_part_size(total, i));
+        void *into = hk_message_part(merged, i);
+        if (!is_in_place) memcpy(into, a, hk_message_part_size(total, i));
         merge_part(total->header->parts[i], a, hk_message_part_size(part, i),
                    hk_message_part(part, i), into);
     }

@@ -40,7 +40,7 @@ hk_status hk_message_create(uint64_t kind, const hk_part *parts, hk_message **me
 
 static bool is_sound(const hk_part_format *part, uint64_t message_size) {
     if (part->rule >= HK_MERGE_RULES || part->size > message_size) return false;
-    if (part->rule != HK_MERGE_LEAST && part->rule != HK_MERGE_GREATEST) return true;
+    if (!hk_has_lists(part)) return true;
     return part->record >= sizeof(hk_ranked) && part->record % 8 == 0 && part->length &&
            part->size % part->record == 0 && part->size / part->record % part->length == 0;
 }

@@ -51,6 +51,10 @@ typedef struct hk_part_format {
     uint64_t length;
 } hk_part_format;
 
+static inline bool hk_has_lists(const hk_part_format *part) {
+    return part->rule == HK_MERGE_LEAST || part->rule == HK_MERGE_GREATEST;
+}
+
 typedef struct hk_part {
     hk_part_format format;
     const void *bytes; /* NULL for zeros */

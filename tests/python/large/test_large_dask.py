@@ -149,6 +149,18 @@ def check_a_killed_worker(client):
     assert set(before) - set(client.nthreads())
 
 
+@pytest.mark.gpu
+def test_two_workers_stream_on_one_card(client):
+    data = blobs(5, 1_000_000, 64)
+    expected = hk.kmeans(data, 50, init=data[:50], max_iter=5)
+    rows = da.from_array(data, chunks=(150_000, 64))
+    model = KMeans(50, init=data[:50], max_iter=5, memory_limit=data.nbytes // 4).fit(rows)
+    found = model.cluster_centers_, model.labels_.compute()
+    assert_same_arrays(found, (expected.centers, expected.labels))
+    search = NearestNeighbors(10).fit(rows).kneighbors(data[:500] + 1)
+    assert_same_arrays(da.compute(*search), hk.knn(data, data[:500] + 1, 10))
+
+
 def test_on_one_cluster(client):
     """One test, since each process that pytest-xdist gives a part would start its own cluster."""
     for check in (
@@ -160,19 +172,6 @@ def test_on_one_cluster(client):
     ):
         check(client)
         gc.collect()
-
-
-@pytest.mark.gpu
-def test_two_workers_stream_on_one_card(client):
-    client.wait_for_workers(2)
-    data = blobs(5, 1_000_000, 64)
-    expected = hk.kmeans(data, 50, init=data[:50], max_iter=5)
-    rows = da.from_array(data, chunks=(150_000, 64))
-    model = KMeans(50, init=data[:50], max_iter=5, memory_limit=data.nbytes // 4).fit(rows)
-    found = model.cluster_centers_, model.labels_.compute()
-    assert_same_arrays(found, (expected.centers, expected.labels))
-    search = NearestNeighbors(10).fit(rows).kneighbors(data[:500] + 1)
-    assert_same_arrays(da.compute(*search), hk.knn(data, data[:500] + 1, 10))
 
 
 def test_blocks_stay_where_they_are_unless_that_is_uneven():

@@ -4,6 +4,7 @@
 
 enum {
     ROW_STATE = 28,
+    LEAST_ROWS_OF_A_SPLIT = 32, /* a matrix product keeps partial sums of each split */
     BYTES_OF_A_PARAMETER = 256, /* the solver's vectors, a point and the sums */
     SOLVERS_REPORT = 1024,
     BLOCKS_ON_A_MULTIPROCESSOR = 8,
@@ -20,10 +21,10 @@ hk_needs hk_logistic_needs(const hk_dataset *dataset, hk_dtype dtype, int64_t ou
         blocks =
             hk_max(blocks, (int64_t)BLOCKS_ON_A_MULTIPROCESSOR *
                                hk_device_get_properties(dataset->lanes[i].device)->multiprocessors);
-    return (hk_needs){.each_row = (data->dtype == dtype ? 0 : data->width * element) + ROW_STATE +
-                                  gradient / LEAST_ROWS_OF_A_BLOCK,
-                      .fixed =
-                          parameters * BYTES_OF_A_PARAMETER + SOLVERS_REPORT + blocks * gradient,
-                      .scratch_each_row = outputs * element,
-                      .most_scratch = hk_logistic_plan_batch(outputs) * outputs * element};
+    return (hk_needs){
+        .each_row = (data->dtype == dtype ? 0 : data->width * element) + ROW_STATE +
+                    gradient / LEAST_ROWS_OF_A_BLOCK,
+        .fixed = parameters * BYTES_OF_A_PARAMETER + SOLVERS_REPORT + blocks * gradient,
+        .scratch_each_row = (2 * outputs + parameters / LEAST_ROWS_OF_A_SPLIT) * element,
+        .most_scratch = 2 * hk_logistic_plan_batch(outputs) * outputs * element};
 }
