@@ -1,6 +1,6 @@
-"""Streaming: a pass with the memory limit at a quarter of the data, over the longer of its two legs.
+"""A streamed pass within a quarter of the data, over the longer of its two legs; and Dask's cost.
 
-The transfer is an upload of all the data, and the compute is a pass over data that is on the device.
+The transfer is an upload of all the data, and the compute is a pass over it on the device.
 On the CPU device the sizes are small, and the figures show only that the benchmark runs.
 """
 

@@ -171,7 +171,7 @@ void hk_placement_drop_states(hk_dataset *dataset) {
     for (int32_t i = 0; i < dataset->lane_count; i++) {
         for (int64_t j = 0; j < dataset->lanes[i].chunk_count; j++) {
             hk_chunk *chunk = &dataset->lanes[i].chunks[j];
-            if (chunk->state) dataset->free_state(chunk->state);
+            if (chunk->state && dataset->free_state) dataset->free_state(chunk->state);
             chunk->state = NULL;
         }
     }

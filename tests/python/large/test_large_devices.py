@@ -77,7 +77,8 @@ for init in start, "k-means++":
     assert np.isfinite(found[0][1:]).all() and found[1][[3, 250]].tolist() == [5, 5]
 
 for rows in data[:40], data[4:44], data[2:6]:
-    neighbours = [knn_cuda(4, rows, start, np.zeros(len(rows), "uint32"), device=mask) for mask in (7, 1)]
+    labels = np.zeros(len(rows), "uint32")
+    neighbours = [knn_cuda(4, rows, start, labels, device=mask) for mask in (7, 1)]
     assert used() == [True] * 3
     assert (neighbours[0] == neighbours[1]).all()
 """
@@ -103,8 +104,11 @@ def test_a_fit_makes_do_when_its_memory_is_taken(device, placed):
     expected = hk.kmeans(data, 3, init=data[:3], max_iter=3)
     try:
         found = hk.kmeans(
-            *(data, 3),
-            **{"init": data[:3], "max_iter": 3, "memory_limit": 1_500_000},
+            data,
+            3,
+            init=data[:3],
+            max_iter=3,
+            memory_limit=1_500_000,
             progress=lambda _: device.set_pool_limit(used + 900_000),
         )
     finally:

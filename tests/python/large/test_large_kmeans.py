@@ -1,6 +1,9 @@
 """k-means in parts, against the fit of all rows at once and against NumPy."""
 
 import copy
+import os
+import signal
+import threading
 from functools import partial
 
 import numpy as np
@@ -214,6 +217,18 @@ def test_what_is_refused(changes, error, words):
 def test_device_data_cannot_be_placed():
     with pytest.raises(ValueError, match="devices and memory_limit are for host data"):
         hk.kmeans(hk.asarray(blobs(1, 40, 13)), 3, memory_limit=2**24)
+
+
+def test_ctrl_c_ends_a_pass_on_several_devices(device):
+    data, before = blobs(1, 20_000, 13), device.memory_stats().pool_used
+    interrupt = threading.Timer(0.01, os.kill, (os.getpid(), signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        interrupt.start()
+        while True:
+            hk.kmeans_assign(data, data[:3], devices=lanes(2), memory_limit=LIMIT)
+    interrupt.join()
+    assert_nearest(hk.kmeans_assign(data[:99], data[:3], devices=lanes(2))[1], data[:99], data[:3])
+    assert device.memory_stats().pool_used <= before
 
 
 def test_a_cancelled_fit_gives_its_memory_back(device):

@@ -32,8 +32,12 @@ def test_classes_are_weighed_over_all_parts(class_weights):
     data, labels, weights = data[order], labels[order], np.linspace(0, 2, 400)
     fit = partial(
         hk.logistic_regression,
-        *(data, labels),
-        **{"weights": weights, "class_weights": class_weights, "l1_ratio": 0.5, "C": 0.1},
+        data,
+        labels,
+        weights=weights,
+        class_weights=class_weights,
+        l1_ratio=0.5,
+        C=0.1,
     )
     found, expected = fit(devices=lanes(3)), fit()
     if class_weights == "balanced":
