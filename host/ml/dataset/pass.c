@@ -193,6 +193,13 @@ done:
     return status;
 }
 
+hk_status hk_dataset_make_room(hk_dataset *dataset, const hk_needs *needs) {
+    pthread_mutex_lock(&dataset->lock);
+    hk_status status = hk_placement_prepare(dataset, needs);
+    pthread_mutex_unlock(&dataset->lock);
+    return status;
+}
+
 hk_status hk_dataset_room(hk_dataset *dataset, int64_t *bytes) {
     pthread_mutex_lock(&dataset->lock);
     hk_status status = hk_placement_room(dataset, bytes);

@@ -46,7 +46,8 @@ hk_status hk_tour_download(const hk_tour *tour, hk_buffer *source, int64_t offse
  * among the dataset's rows. */
 hk_status hk_tour_deliver(const hk_tour *tour, const hk_array *result, void *all_rows);
 
-/* As hk_placement_room. */
+/* As hk_placement_prepare and hk_placement_room, between passes. */
+hk_status hk_dataset_make_room(hk_dataset *dataset, const hk_needs *needs);
 hk_status hk_dataset_room(hk_dataset *dataset, int64_t *bytes);
 
 #endif

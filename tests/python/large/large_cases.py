@@ -1,5 +1,6 @@
 """Comparisons with the one-device results, and datasets that stand for other processes."""
 
+import gc
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -28,11 +29,25 @@ def assert_same_arrays(found, expected):
         np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
+def settled_use():
+    """The bytes in live buffers, once no other test's can be freed."""
+    gc.collect()
+    return hk.Device().memory_stats().pool_used
+
+
+@contextmanager
+def only_free(size):
+    hk.Device().set_pool_limit(settled_use() + size)
+    try:
+        yield
+    finally:
+        hk.Device().set_pool_limit(None)
+
+
 @contextmanager
 def staying_within(limit):
-    device = hk.Device()
+    device, before = hk.Device(), settled_use()
     device.trim_pool()
-    before = device.memory_stats().pool_used
     yield
     assert 0 < device.memory_stats().pool_peak - before <= limit
 

@@ -6,7 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from kmeans_reference import blobs
-from large_cases import assert_same_arrays, assert_same_fit, lanes, staying_within
+from large_cases import (
+    assert_same_arrays,
+    assert_same_fit,
+    lanes,
+    only_free,
+    settled_use,
+    staying_within,
+)
 from logistic_reference import problem
 
 import hotkiln as hk
@@ -86,21 +93,18 @@ for rows in data[:40], data[4:44], data[2:6]:
     assert logs[0] == logs[1] and "iteration 3: " in logs[0]
 
 
-def test_kmcuda_streams_what_does_not_fit(device, placed):
+def test_kmcuda_streams_what_does_not_fit(placed):
     from libKMCUDA import kmeans_cuda
 
     data = blobs(3, 6000, 13)
     expected = kmeans_cuda(data, 4, 0.1, data[:4])
-    device.set_pool_limit(device.memory_stats().pool_used + 500_000)
-    try:
+    with only_free(500_000):
         assert_same_arrays(kmeans_cuda(data, 4, 0.1, data[:4]), expected)
-    finally:
-        device.set_pool_limit(None)
     assert placed()[-1][1] > 0
 
 
 def test_a_fit_makes_do_when_its_memory_is_taken(device, placed):
-    data, used = blobs(4, 9000, 13), device.memory_stats().pool_used
+    data, used = blobs(4, 9000, 13), settled_use()
     expected = hk.kmeans(data, 3, init=data[:3], max_iter=3)
     try:
         found = hk.kmeans(

@@ -17,6 +17,7 @@ from large_cases import (
     assert_same_fit,
     lanes,
     lead_kmeans,
+    only_free,
     shares_of,
     staying_within,
 )
@@ -37,19 +38,16 @@ def test_a_read_only_memory_map_streams_within_a_quarter_of_its_size(tmp_path, p
     np.testing.assert_allclose(fit.inertia, assert_nearest(fit.labels, data, fit.centers).sum())
 
 
-def test_it_notices_that_the_rows_do_not_fit(device, placed):
+def test_it_notices_that_the_rows_do_not_fit(placed):
     data = blobs(2, 6000, 13)
     expected = hk.kmeans(data, 6, init=data[:6], max_iter=3)
     assigned = hk.kmeans_assign(data, expected.centers)
     assert not placed()
-    device.set_pool_limit(device.memory_stats().pool_used + 500_000)
-    try:
+    with only_free(500_000):
         assert_same_fit(hk.kmeans(data, 6, init=data[:6], max_iter=3), expected)
         assert placed()[-1][1] > 0
         assert_same_arrays(hk.kmeans_assign(data, expected.centers), assigned)
         assert placed()[-1][1] > 0
-    finally:
-        device.set_pool_limit(None)
 
 
 @pytest.mark.parametrize(

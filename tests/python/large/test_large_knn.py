@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from knn_reference import METRICS, assert_exact, normal
-from large_cases import ask_all, assert_same_arrays, lanes, shares_of, staying_within
+from large_cases import ask_all, assert_same_arrays, lanes, only_free, shares_of, staying_within
 
 import hotkiln as hk
 from hotkiln._distributed import knn_request, knn_result, merge
@@ -26,17 +26,14 @@ def test_streaming_within_a_quarter_of_the_data(metric, placed):
     assert_same_arrays(found, hk.knn(data, queries, 15, metric=metric))
 
 
-def test_it_notices_that_the_rows_do_not_fit(device, placed):
+def test_it_notices_that_the_rows_do_not_fit(placed):
     data, queries = normal(3, 3000, FEATURES), normal(4, 12, FEATURES)
     expected = hk.knn(data, queries, 3)
-    device.set_pool_limit(device.memory_stats().pool_used + data.nbytes)
-    try:
+    with only_free(data.nbytes):
         assert_same_arrays(hk.knn(data, queries, 3), expected)
         assert placed()[-1][1] > 0
         assert_same_arrays(hk.Index(data).search(queries, 3), expected)
         assert placed()[-1][1] > 0
-    finally:
-        device.set_pool_limit(None)
 
 
 def test_keys_with_one_square_root_keep_their_order():

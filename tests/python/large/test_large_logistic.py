@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from large_cases import lanes, staying_within
+from large_cases import lanes, only_free, staying_within
 from logistic_reference import log_probabilities, objective, problem
 from sklearn.linear_model import LogisticRegression
 
@@ -23,6 +23,14 @@ def test_streaming_within_a_quarter_of_the_data_finds_scikit_learns_optimum(plac
     assert gradient <= 1e-4
     assert value == pytest.approx(objective(data, labels, theirs.coef_, theirs.intercept_)[0], 1e-6)
     assert fit.objective == pytest.approx(value, 1e-6)
+
+
+def test_the_rows_leave_room_for_a_large_solver():
+    data, _ = problem(6000, FEATURES, 3)
+    labels = np.arange(len(data)) % 150
+    with staying_within(420_000):
+        fit = hk.logistic_regression(data, labels, max_iter=0, warn=False, memory_limit=420_000)
+    assert fit.objective == pytest.approx(np.log(150))
 
 
 @pytest.mark.parametrize("class_weights", ["balanced", [3, 0.5, 1]])
@@ -51,17 +59,14 @@ def test_classes_are_weighed_over_all_parts(class_weights):
     )
 
 
-def test_it_notices_that_the_rows_do_not_fit(device, placed):
+def test_it_notices_that_the_rows_do_not_fit(placed):
     data, labels = problem(2000, FEATURES, 2)
     expected = hk.logistic_regression(data, labels)
-    device.set_pool_limit(device.memory_stats().pool_used + data.nbytes)
-    try:
+    with only_free(data.nbytes):
         found = hk.logistic_regression(data, labels)
         assert placed()[-1][1] > 0
         scores = found.decision_function(data)
         assert placed()[-1][1] > 0
-    finally:
-        device.set_pool_limit(None)
     assert found.objective == pytest.approx(expected.objective, 1e-6)
     np.testing.assert_allclose(scores, data @ found.coef[0] + found.intercept, atol=1e-5)
 

@@ -25,7 +25,11 @@ hk_status hk_kmeans_answer(hk_dataset *dataset, const hk_message *request,
     if (outputs) task.outputs = *outputs;
     hk_status status = read_task(request, &task);
     if (status != HK_OK) return status;
-    hk_dataset_pass pass = {.needs = hk_kmeans_needs(format, task.question),
+    /* A survey leaves room for the leader's centres, but k has not been checked yet. */
+    hk_kmeans_question planned = *task.question;
+    if (task.kind == HK_ASK_KMEANS_SURVEY && (planned.most_k < 1 || planned.most_k > dataset->rows))
+        planned.most_k = 1;
+    hk_dataset_pass pass = {.needs = hk_kmeans_needs(format, &planned),
                             .free_state = hk_kmeans_chunk_free,
                             .key = &task.question->rows,
                             .key_size = sizeof task.question->rows,

@@ -16,7 +16,7 @@ hk_status hk_kmeans_leader_start(hk_kmeans_leader *leader, hk_peers peers, hk_st
                "the options' weights and mask are for rows on a device: give weights to "
                "hk_dataset_add, and leave out the rows that take no part");
     leader->question =
-        (hk_kmeans_question){.rows = {read->metric, read->skip_invalid, read->prune}, .most_k = 1};
+        (hk_kmeans_question){.rows = {read->metric, read->skip_invalid, read->prune}};
 done:
     return status;
 }
@@ -27,11 +27,12 @@ void hk_kmeans_leader_free(hk_kmeans_leader *leader) {
     hk_message_release(leader->reply);
 }
 
-hk_status hk_kmeans_leader_survey(hk_kmeans_leader *leader) {
+hk_status hk_kmeans_leader_survey(hk_kmeans_leader *leader, int64_t k) {
     hk_status status = HK_OK;
     const hk_row_format *format = NULL;
     const hk_kmeans_row_count *count = NULL;
     const hk_moments *moments = NULL;
+    leader->question.most_k = k;
     if (!leader->survey)
         HK_TRY(hk_peers_ask(
             leader->peers, HK_ASK_KMEANS_SURVEY,

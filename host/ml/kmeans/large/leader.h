@@ -37,7 +37,7 @@ hk_status hk_kmeans_leader_start(hk_kmeans_leader *leader, hk_peers peers, hk_st
 void hk_kmeans_leader_free(hk_kmeans_leader *leader);
 
 /* Asks for the survey, unless the leader has been given one, and reads it. */
-hk_status hk_kmeans_leader_survey(hk_kmeans_leader *leader);
+hk_status hk_kmeans_leader_survey(hk_kmeans_leader *leader, int64_t k);
 
 /* Settles the memory of requests with up to k centres, while the leader holds so many rows. */
 void hk_kmeans_leader_plan(hk_kmeans_leader *leader, int64_t k, int64_t rows);

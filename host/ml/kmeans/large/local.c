@@ -91,9 +91,9 @@ hk_status hk_dataset_kmeans_step(hk_dataset *dataset, hk_stream *stream, hk_arra
     const hk_kmeans_row_options *rows = &leader.question.rows;
     if (dataset->survey && memcmp(dataset->key, rows, sizeof *rows) == 0)
         leader.survey = hk_message_retain(dataset->survey);
-    HK_TRY(hk_kmeans_leader_survey(&leader));
-
     const int64_t *shape = hk_array_get_info(centers)->shape;
+    HK_TRY(hk_kmeans_leader_survey(&leader, shape[0]));
+
     hk_kmeans_leader_plan(&leader, shape[0], 0);
     leader.question.step = FIRST_OWN_STEP + dataset->steps++;
     HK_TRY(hk_array_astype(stream, centers, HK_FLOAT64, false, &iteration.centres));

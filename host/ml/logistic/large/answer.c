@@ -125,25 +125,42 @@ static hk_status read_evaluation(const hk_message *request, int64_t features, ev
     return hk_message_read(request, 1, job->shape[0] * job->shape[1], sizeof(double), &job->point);
 }
 
-hk_status hk_logistic_answer(hk_dataset *dataset, const hk_message *request, hk_message **reply) {
+static hk_needs needs_of(const hk_dataset *dataset, int64_t classes) {
+    const hk_dtype dtype = hk_ml_real_dtype(dataset->formats[HK_DATA].dtype);
+    return hk_logistic_needs(dataset, dtype, hk_logistic_outputs(classes), false);
+}
+
+/* The leader makes its solver next, so the rows must then leave room for one. */
+static hk_status answer_survey(hk_dataset *dataset, const hk_message *request, hk_message **reply) {
     hk_status status = HK_OK;
-    const hk_table *data = &dataset->formats[HK_DATA];
-    evaluation job = {.shape = {1}};
-    hk_dataset_pass pass = {.work = survey};
-    HK_REQUIRE(dataset->formats[HK_LABELS].width, HK_ERROR_VALUE,
-               "the dataset has no labels: give them to hk_dataset_add");
-    if (hk_message_kind_of(request) == HK_ASK_LOGISTIC_SURVEY) {
-        HK_TRY(hk_message_read(request, 0, 1, sizeof(hk_logistic_question), &pass.context));
-    } else {
-        HK_TRY(read_evaluation(request, data->width, &job));
-        pass = (hk_dataset_pass){.free_state = free_shard,
-                                 .key = hk_message_part(request, 0),
-                                 .key_size = hk_message_part_size(request, 0),
-                                 .work = evaluate,
-                                 .context = &job};
-    }
-    pass.needs = hk_logistic_needs(dataset, hk_ml_real_dtype(data->dtype), job.shape[0]);
-    HK_TRY(hk_dataset_run(dataset, &pass, reply));
+    hk_message *census = NULL;
+    hk_dataset_pass pass = {.needs = needs_of(dataset, 2), .work = survey};
+    HK_TRY(hk_message_read(request, 0, 1, sizeof(hk_logistic_question), &pass.context));
+    HK_TRY(hk_dataset_run(dataset, &pass, &census));
+    pass.needs = needs_of(dataset, *(const int32_t *)hk_message_part(census, HK_CENSUS_CLASSES));
+    HK_TRY(hk_dataset_make_room(dataset, &pass.needs));
+    *reply = hk_message_retain(census);
 done:
+    hk_message_release(census);
     return status;
+}
+
+static hk_status answer_sums(hk_dataset *dataset, const hk_message *request, hk_message **reply) {
+    evaluation job;
+    hk_status status = read_evaluation(request, dataset->formats[HK_DATA].width, &job);
+    if (status != HK_OK) return status;
+    const hk_dataset_pass pass = {.needs = needs_of(dataset, job.classes),
+                                  .free_state = free_shard,
+                                  .key = hk_message_part(request, 0),
+                                  .key_size = hk_message_part_size(request, 0),
+                                  .work = evaluate,
+                                  .context = &job};
+    return hk_dataset_run(dataset, &pass, reply);
+}
+
+hk_status hk_logistic_answer(hk_dataset *dataset, const hk_message *request, hk_message **reply) {
+    if (!dataset->formats[HK_LABELS].width)
+        return hk_fail(HK_ERROR_VALUE, "the dataset has no labels: give them to hk_dataset_add");
+    const bool is_survey = hk_message_kind_of(request) == HK_ASK_LOGISTIC_SURVEY;
+    return (is_survey ? answer_survey : answer_sums)(dataset, request, reply);
 }

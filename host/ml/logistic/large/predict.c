@@ -78,7 +78,8 @@ hk_status hk_dataset_logistic_predict(hk_dataset *dataset, hk_stream *stream, hk
     const hk_dtype dtype = hk_ml_real_dtype(data->dtype) == HK_FLOAT64
                                ? HK_FLOAT64
                                : hk_ml_real_dtype(job.model[COEF]->dtype);
-    hk_dataset_pass pass = {.needs = hk_logistic_needs(dataset, dtype, job.model[COEF]->shape[0]),
+    hk_dataset_pass pass = {.needs =
+                                hk_logistic_needs(dataset, dtype, job.model[COEF]->shape[0], true),
                             .work = predict,
                             .context = &job};
     pass.needs.each_row += row_size;

@@ -20,6 +20,7 @@ typedef struct hk_logistic_question {
 hk_status hk_logistic_answer(hk_dataset *dataset, const hk_message *request, hk_message **reply);
 
 /* needs.c. An upper bound for a fit or a prediction that computes in `dtype`. */
-hk_needs hk_logistic_needs(const hk_dataset *dataset, hk_dtype dtype, int64_t outputs);
+hk_needs hk_logistic_needs(const hk_dataset *dataset, hk_dtype dtype, int64_t outputs,
+                           bool predicts);
 
 #endif
