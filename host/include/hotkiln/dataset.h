@@ -28,8 +28,7 @@ HK_API void hk_dataset_options_init_sized(hk_dataset_options *options, size_t si
 #define hk_dataset_options_init(options)                                                           \
     hk_dataset_options_init_sized(options, sizeof(hk_dataset_options))
 
-/* Give one to one algorithm at a time. It keeps device memory between calls, until it is released.
- */
+/* For one algorithm at a time. It keeps device memory between calls, until it is released. */
 typedef struct hk_dataset hk_dataset;
 
 /* A device that is listed twice takes two runs. `options` may be NULL. */
@@ -61,8 +60,8 @@ HK_API hk_status hk_dataset_kmeans_assign(hk_dataset *dataset, hk_stream *stream
                                           void *distances, hk_kmeans_stats *stats);
 
 /* One iteration in one pass, for a loop of your own: hk_kmeans_shard_assign, then hk_kmeans_update.
- * `changed` counts every row unless the dataset's last call was this one. The counts may be NULL.
- */
+ * `changed` counts every row unless the dataset's last call was this one. The last three outputs
+ * may be NULL. */
 HK_API hk_status hk_dataset_kmeans_step(hk_dataset *dataset, hk_stream *stream, hk_array *centers,
                                         const hk_kmeans_options *options, hk_array **updated,
                                         int64_t *changed, double *shift, int64_t *empty);

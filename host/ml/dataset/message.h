@@ -26,8 +26,7 @@ typedef enum hk_merge_rule {
     HK_MERGE_INTEGERS, /* int64 are added */
     HK_MERGE_REALS,    /* float64 are added; a shorter part goes on with zeros */
     HK_MERGE_MOMENTS,  /* hk_moments */
-    HK_MERGE_LEAST, /* sorted lists of records that start with an hk_ranked; each keeps its length
-                     */
+    HK_MERGE_LEAST,    /* sorted lists of a fixed length, whose records start as hk_ranked */
     HK_MERGE_GREATEST,
     HK_MERGE_RULES
 } hk_merge_rule;

@@ -77,8 +77,7 @@ static double footprint(const hk_dataset *dataset, const hk_needs *needs, split 
            (scratch < (double)needs->most_scratch ? scratch : (double)needs->most_scratch);
 }
 
-/* Raises `*count`, which is one of the two in `rows`, as far towards `most` as the budget allows.
- */
+/* Raises `*count`, one of the two in `rows`, as far towards `most` as the budget allows. */
 static void grow(const hk_dataset *dataset, const hk_needs *needs, int64_t budget, split *rows,
                  int64_t *count, int64_t most) {
     int64_t least = *count;

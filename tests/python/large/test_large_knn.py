@@ -8,7 +8,7 @@ from knn_reference import METRICS, assert_exact, normal
 from large_cases import ask_all, assert_same_arrays, lanes, only_free, shares_of, staying_within
 
 import hotkiln as hk
-from hotkiln._distributed import knn_request, knn_result, merge
+from hotkiln._distributed import Share, knn_request, knn_result, merge
 
 FEATURES = 24
 FLOAT32 = np.dtype("float32")
@@ -83,6 +83,14 @@ def test_any_split_among_processes_gives_the_same_neighbours(cuts, count, k, is_
     found = knn_result(ask_all(shares_of(data, cuts, count)[::-1], request), (12, k), FLOAT32)
     expected = hk.knn(data, None if is_self_join else data, k)
     assert_same_arrays(found, [part[20:32] for part in expected])
+
+
+def test_row_numbers_may_leave_gaps_and_pass_32_bits():
+    data = normal(13, 24, FEATURES)
+    share = Share(None, [5, 2**40], [data[:12], data[12:]], [None] * 2, [None] * 2)
+    reply = share.answer(knn_request(data[6:18], 0, False, 1, "l2", FLOAT32))
+    found = knn_result(reply, (12, 1), FLOAT32)[1]
+    assert found.ravel().tolist() == [*range(11, 17), *range(2**40, 2**40 + 6)]
 
 
 def test_what_is_refused():

@@ -40,8 +40,7 @@ static void reweigh(hk_pick *picks, int64_t count, double bar) {
         picks[i].weight = fmin(MOST_WEIGHT, picks[i].weight * fmax(1, bar / picks[i].mass));
 }
 
-/* A seed's rarity is the mean weight of a cluster over that of its own, as the sample shows them.
- */
+/* A seed's rarity is the mean weight of a cluster over that of its own, in the sample. */
 static hk_status find_rarities(const hk_kmeans_leader *leader, hk_kmeans_shard *sample,
                                const hk_pick *picks, hk_array *centres) {
     hk_status status = HK_OK;

@@ -120,8 +120,7 @@ done:
     return status;
 }
 
-/* Spreads the lists to their full length in place, from the back, with row numbers for positions.
- */
+/* Spreads the lists to their full length in place, and turns positions into row numbers. */
 static void finish_lists(const hk_dataset *dataset, const hk_knn_question *question, int64_t held,
                          hk_ranked *entries) {
     const int64_t length = hk_knn_list_length(question);
