@@ -58,12 +58,14 @@ static any_function core_function(int number) {
     return functions[MODULE_CORE][number];
 }
 
-void hk_range_begin(const char *name) {
+const char *hk_range_begin(const char *name) {
     const any_function push = core_function(CORE_PUSH);
     if (push) (void)((int (*)(const char *))push)(name);
+    return name;
 }
 
-void hk_range_end(void) {
+void hk_range_end(const char *const *name) {
+    (void)name;
     const any_function pop = core_function(CORE_POP);
     if (pop) (void)((int (*)(void))pop)();
 }

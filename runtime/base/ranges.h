@@ -1,9 +1,13 @@
-/* Named ranges on a profiler's timeline, by NVTX. With no profiler, each costs a load. */
+/* Named ranges on a profiler's timeline, by NVTX. */
 #ifndef HK_BASE_RANGES_H
 #define HK_BASE_RANGES_H
 
-/* Ranges nest, on each thread. */
-void hk_range_begin(const char *name);
-void hk_range_end(void);
+/* Makes the rest of the function a range of its name. It comes before any `goto`. */
+#define HK_PROFILE_FUNCTION()                                                                      \
+    __attribute__((cleanup(hk_range_end), unused)) const char *const profiled =                    \
+        hk_range_begin(__func__)
+
+const char *hk_range_begin(const char *name);
+void hk_range_end(const char *const *name);
 
 #endif

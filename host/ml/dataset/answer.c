@@ -1,4 +1,5 @@
 /* Hands each request to its algorithm. */
+#include "base/ranges.h"
 #include "ml/dataset/fetch.h"
 #include "ml/kmeans/large/protocol.h"
 #include "ml/knn/large/protocol.h"
@@ -20,6 +21,7 @@ static hk_status dispatch(hk_dataset *dataset, const hk_message *request, hk_mes
 }
 
 hk_status hk_dataset_answer(hk_dataset *dataset, const hk_message *request, hk_message **reply) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     HK_REQUIRE_ARG(reply);
     *reply = NULL;

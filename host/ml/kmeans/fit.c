@@ -1,4 +1,5 @@
 /* hk_kmeans: Lloyd's steps over one shard. */
+#include "base/ranges.h"
 #include "ml/kmeans/kernels.h"
 #include "ml/kmeans/lloyd.h"
 
@@ -73,6 +74,7 @@ done:
 
 hk_status hk_kmeans(hk_stream *stream, hk_array *data, int64_t k, const hk_kmeans_options *options,
                     hk_array **centers, hk_array **labels, hk_kmeans_stats *stats) {
+    HK_PROFILE_FUNCTION();
     static const hk_lloyd_steps steps = {seed, begin, iterate, conclude};
     hk_status status = HK_OK;
     hk_kmeans_options read;
@@ -101,6 +103,7 @@ done:
 hk_status hk_kmeans_assign(hk_stream *stream, hk_array *data, hk_array *centers,
                            const hk_kmeans_options *options, hk_array **labels,
                            hk_array **distances, hk_kmeans_stats *stats) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_kmeans_shard *shard = NULL;
     if (labels) *labels = NULL;

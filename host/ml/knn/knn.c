@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/options.h"
+#include "base/ranges.h"
 #include "ml/common/operands.h"
 #include "ml/knn/kernels.h"
 
@@ -122,6 +123,7 @@ static hk_status clear_results(hk_array **distances, hk_array **indices) {
 
 hk_status hk_knn(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k,
                  const hk_knn_options *options, hk_array **distances, hk_array **indices) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     HK_TRY(clear_results(distances, indices));
     HK_REQUIRE_ARG(stream);
@@ -153,6 +155,7 @@ done:
 
 hk_status hk_index_create(hk_stream *stream, hk_array *data, const hk_knn_options *options,
                           hk_index **index) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_index *made = NULL;
     hk_buffer *report = NULL;
@@ -176,6 +179,7 @@ done:
 
 hk_status hk_index_search(hk_index *index, hk_stream *stream, hk_array *queries, int64_t k,
                           hk_array **distances, hk_array **indices) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_buffer *report = NULL;
     HK_TRY(clear_results(distances, indices));

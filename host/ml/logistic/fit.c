@@ -1,6 +1,8 @@
 /* The loop of a fit, and hk_logistic_regression, which runs it over one shard. */
 #include "ml/logistic/shard.h"
 
+#include "base/ranges.h"
+
 static hk_status evaluate_and_step(const hk_logistic_rows *rows, hk_logistic_solver *solver,
                                    hk_stream *stream, bool *finished) {
     hk_status status = HK_OK;
@@ -37,6 +39,7 @@ static hk_status evaluate_shard(void *shard, hk_stream *stream, hk_array *point,
 hk_status hk_logistic_regression(hk_stream *stream, hk_array *data, hk_array *labels,
                                  const hk_logistic_options *options, hk_array **coef,
                                  hk_array **intercept, hk_logistic_stats *stats) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_logistic_shard *shard = NULL;
     hk_logistic_options read;

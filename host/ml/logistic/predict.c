@@ -2,6 +2,7 @@
 #include <hotkiln/views.h>
 
 #include "base/error.h"
+#include "base/ranges.h"
 #include "ml/common/numbering.h"
 #include "ml/common/operands.h"
 #include "ml/logistic/kernels.h"
@@ -74,6 +75,7 @@ done:
 
 hk_status hk_logistic_predict(hk_stream *stream, hk_array *data, hk_array *coef,
                               hk_array *intercept, hk_logistic_output output, hk_array **result) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     prediction job = {.stream = stream, .wanted = output};
     unsigned bad_row = 0;

@@ -116,7 +116,8 @@ typedef void (*hk_log_callback)(hk_log_level level, const char *line, void *user
 typedef void (*hk_print_callback)(const char *text, size_t size, void *user);
 typedef bool (*hk_interrupt_callback)(void *user);
 
-/* Callbacks run on the thread that called the library, and must not call into it. */
+/* Callbacks run on the thread that called the library, or on those of an hk_dataset. They must not
+ * call into the library. */
 
 /* Receives warnings, and more if HOTKILN_LOG is "info" or "debug". By default they are dropped. */
 HK_API void hk_set_log_callback(hk_log_callback callback, void *user);

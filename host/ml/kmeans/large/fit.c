@@ -1,6 +1,8 @@
 /* hk_distributed_kmeans: Lloyd's steps over datasets. */
 #include "ml/kmeans/large/leader.h"
 
+#include "base/ranges.h"
+
 static hk_status seed(hk_lloyd *loop, int64_t run) {
     return hk_kmeans_leader_seed(loop->rows, loop->k, run, &loop->centres);
 }
@@ -68,6 +70,7 @@ done:
 hk_status hk_distributed_kmeans(hk_exchange exchange, void *user, hk_stream *stream, int64_t k,
                                 const hk_kmeans_options *options, hk_array **centers,
                                 hk_kmeans_stats *stats) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_kmeans_leader leader = {0};
     int64_t room = 0;

@@ -1,5 +1,6 @@
 /* The k-means functions of one dataset, which leads and answers in the same process. */
 #include "base/options.h"
+#include "base/ranges.h"
 #include "ml/dataset/pass.h"
 #include "ml/kmeans/large/leader.h"
 
@@ -35,6 +36,7 @@ done:
 hk_status hk_dataset_kmeans(hk_dataset *dataset, hk_stream *stream, int64_t k,
                             const hk_kmeans_options *options, hk_array **centers, int32_t *labels,
                             hk_kmeans_stats *stats) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_kmeans_leader leader = {0};
     hk_array *found = NULL;
@@ -60,6 +62,7 @@ done:
 hk_status hk_dataset_kmeans_assign(hk_dataset *dataset, hk_stream *stream, hk_array *centers,
                                    const hk_kmeans_options *options, int32_t *labels,
                                    void *distances, hk_kmeans_stats *stats) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_kmeans_leader leader = {0};
     hk_kmeans_stats whole = {0};
@@ -80,6 +83,7 @@ done:
 hk_status hk_dataset_kmeans_step(hk_dataset *dataset, hk_stream *stream, hk_array *centers,
                                  const hk_kmeans_options *options, hk_array **updated,
                                  int64_t *changed, double *shift, int64_t *empty) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_kmeans_leader leader = {0};
     hk_kmeans_iteration iteration = {0};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/ranges.h"
 #include "ml/common/operands.h"
 #include "ml/knn/index.h"
 #include "ml/knn/large/protocol.h"
@@ -138,6 +139,7 @@ static hk_status search_block(hk_dataset *dataset, hk_knn_question question,
 
 hk_status hk_dataset_knn(hk_dataset *dataset, const hk_host_array *queries, int64_t k,
                          const hk_knn_options *options, void *distances, int64_t *indices) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_knn_question question;
     hk_host_block given = {0};

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ranges.h"
 #include "ml/common/operands.h"
 #include "ml/logistic/large/protocol.h"
 #include "ml/logistic/shard.h"
@@ -73,6 +74,7 @@ done:
 hk_status hk_distributed_logistic_regression(hk_exchange exchange, void *user, hk_stream *stream,
                                              const hk_logistic_options *options, hk_array **coef,
                                              hk_array **intercept, hk_logistic_stats *stats) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     leader own = {.peers = {exchange, user}};
     hk_logistic_rows rows = {.evaluate = evaluate, .context = &own};
@@ -102,6 +104,7 @@ done:
 hk_status hk_dataset_logistic_regression(hk_dataset *dataset, hk_stream *stream,
                                          const hk_logistic_options *options, hk_array **coef,
                                          hk_array **intercept, hk_logistic_stats *stats) {
+    HK_PROFILE_FUNCTION();
     const hk_peers peers = hk_dataset_as_peers(dataset);
     return hk_distributed_logistic_regression(peers.exchange, peers.user, stream, options, coef,
                                               intercept, stats);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "array/view.h"
+#include "base/ranges.h"
 #include "ml/common/operands.h"
 #include "ml/dataset/pass.h"
 #include "ml/logistic/large/protocol.h"
@@ -57,6 +58,7 @@ done:
 hk_status hk_dataset_logistic_predict(hk_dataset *dataset, hk_stream *stream, hk_array *coef,
                                       hk_array *intercept, hk_logistic_output output, uint64_t size,
                                       void *result) {
+    HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     prediction job = {.output = output, .result = result};
     hk_array *const model[] = {coef, intercept};
