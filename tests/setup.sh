@@ -29,7 +29,7 @@ install() {
     done
     ((${#missing[@]})) || return 0
     say "installing ${missing[*]}"
-    "$PYTHON" -m pip install --quiet --disable-pip-version-check "${missing[@]}" ||
+    "$PYTHON" -m pip install --quiet --no-compile --disable-pip-version-check "${missing[@]}" ||
         die "pip failed; --offline uses the packages that are installed already"
     printf '%s\n' "${missing[@]}" >>"$record"
     hash -r

@@ -27,8 +27,9 @@ hypothesis.settings.load_profile("hotkiln")
 
 
 def pytest_configure(config):
-    """Gives the run an empty disk cache, which pytest-xdist's workers inherit."""
-    if not hasattr(config, "workerinput"):
+    """Gives the run an empty disk cache, which pytest-xdist's workers inherit. tests/run has made
+    one already, to share with the C tests."""
+    if not hasattr(config, "workerinput") and "HOTKILN_TESTS_HAVE_CACHE" not in os.environ:
         cache = tempfile.mkdtemp(prefix="hotkiln-tests-")
         os.environ["HOTKILN_CACHE_DIR"] = cache
         config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))

@@ -109,9 +109,10 @@ void inject_into(hk_device *device) {
     static hk_driver table;
     real = device->driver;
     table = *real;
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declarator */
 #define REPLACE(member, symbol, required, parameters)                                              \
     table.member = (cu_result(*) parameters)(any_function)forward_##member;
+    /* NOLINTEND(bugprone-macro-parentheses) */
     HK_DRIVER_FUNCTIONS(REPLACE)
     device->driver = &table;
 }

@@ -8,7 +8,7 @@ static hk_array *data, *labels;
 /* Takes the results of a call that gave `status`, and releases them. */
 static hk_status finish(hk_status status, hk_array *results[MOST_RESULTS], uint64_t *digest) {
     for (int i = 0; i < MOST_RESULTS; i++) {
-        char bytes[ROWS * FEATURES * sizeof(double)] = {0};
+        char bytes[sizeof(double) * ROWS * FEATURES] = {0};
         if (status == HK_OK && results[i])
             status = hk_array_to_host(stream, results[i], sizeof bytes, bytes);
         add_to_digest(digest, bytes, sizeof bytes);
