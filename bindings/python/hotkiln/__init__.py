@@ -423,6 +423,17 @@ __all__.extend(sorted(_pointwise.FUNCTIONS.keys() - __all__))
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from ._pointwise import addcdiv as addcdiv
+    from ._pointwise import addcmul as addcmul
+    from ._pointwise import allclose as allclose
+    from ._pointwise import array_equal as array_equal
+    from ._pointwise import clip as clip
+    from ._pointwise import divmod as divmod
+    from ._pointwise import isclose as isclose
+    from ._pointwise import nan_to_num as nan_to_num
+    from ._pointwise import round as round
+    from ._pointwise import where as where
+
     __getattr__: Callable[[str], _pointwise.Function]
 del TYPE_CHECKING
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-def _calls(name: str) -> Callable[..., Any]:
+def _calls(name: str) -> Callable[..., Array]:
     def method(self: Array, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(hk, name)(self, *args, **kwargs)
 
@@ -48,9 +48,7 @@ class Methods:
     max = _calls("max")
     mean = _calls("mean")
     min = _calls("min")
-    nonzero = _calls("nonzero")
     prod = _calls("prod")
-    put = _calls("put")
     ravel = _calls("ravel")
     repeat = _calls("repeat")
     round = _calls("round")
@@ -62,6 +60,14 @@ class Methods:
     take = _calls("take")
     trace = _calls("trace")
     var = _calls("var")
+
+    def nonzero(self) -> tuple[Array, ...]:
+        """As hotkiln.nonzero."""
+        return hk.nonzero(self)
+
+    def put(self, *args: Any, **kwargs: Any) -> None:
+        """As hotkiln.put."""
+        hk.put(self, *args, **kwargs)
 
     @property
     def T(self) -> Array:
