@@ -13,10 +13,9 @@ enum { CU_ERROR_UNKNOWN = 999 };
 
 static atomic_int armed_kind = FAULT_KIND_COUNT;
 static atomic_uint_least64_t seen, failing;
-static _Thread_local bool is_armed_thread, is_in_driver;
+static _Thread_local bool is_in_driver;
 
 void arm(fault_kind kind, uint64_t nth) {
-    is_armed_thread = true;
     seen = 0;
     failing = nth;
     armed_kind = (int)kind;
@@ -34,7 +33,7 @@ static bool fails(fault_kind kind) {
 }
 
 static bool allocation_fails(void) {
-    return fails(is_in_driver || !is_armed_thread ? DRIVER_ALLOCATION : HOST_ALLOCATION);
+    return fails(is_in_driver ? DRIVER_ALLOCATION : HOST_ALLOCATION);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,cert-dcl37-c,cert-dcl51-cpp):

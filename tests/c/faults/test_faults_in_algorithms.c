@@ -3,6 +3,7 @@
 
 enum { ROWS = 24, FEATURES = 5, MOST_RESULTS = 3 };
 
+static float values[ROWS * FEATURES];
 static hk_array *data, *labels;
 
 /* Takes the results of a call that gave `status`, and releases them. */
@@ -55,8 +56,34 @@ static hk_status regression(uint64_t *digest) {
         results, digest);
 }
 
+/* Two devices' worth of threads, each with rows that do not fit. */
+static hk_status streamed(uint64_t *digest) {
+    enum { LONG = 160, LIMIT = 130000 };
+    static int32_t found[LONG];
+    hk_status status = HK_OK;
+    hk_array *results[MOST_RESULTS] = {0};
+    hk_array *centers = NULL;
+    hk_dataset *dataset = NULL;
+    hk_dataset_options options;
+    hk_dataset_options_init(&options);
+    options.memory_limit = LIMIT;
+    const int64_t shape[] = {LONG, FEATURES};
+    const int64_t strides[] = {0, sizeof(float)};
+    const hk_host_array rows = {values, HK_FLOAT32, 2, shape, strides};
+    HK_TRY(hk_array_from_host(stream, values, HK_FLOAT32, 2, (int64_t[]){3, FEATURES}, NULL,
+                              &centers));
+    HK_TRY(hk_dataset_create((hk_device *[]){device, device}, 2, &options, &dataset));
+    HK_TRY(hk_dataset_add(dataset, 0, &rows, NULL, NULL));
+    HK_TRY(hk_dataset_kmeans_step(dataset, stream, centers, NULL, &results[0], NULL, NULL, NULL));
+    HK_TRY(hk_dataset_kmeans_assign(dataset, stream, centers, NULL, found, NULL, NULL));
+    add_to_digest(digest, found, sizeof found);
+done:
+    hk_dataset_release(dataset);
+    hk_array_release(centers);
+    return finish(status, results, digest);
+}
+
 int main(int argc, char **argv) {
-    float values[ROWS * FEATURES];
     int32_t classes[ROWS];
     uint64_t state = 1;
     for (int i = 0; i < ROWS * FEATURES; i++) values[i] = (float)random_below(&state, 100) / 100;
@@ -69,6 +96,7 @@ int main(int argc, char **argv) {
     SWEEP(neighbours, HOST_ALLOCATION, DEVICE_ALLOCATION, DRIVER_CALL);
     SWEEP(clusters, HOST_ALLOCATION, DEVICE_ALLOCATION, DRIVER_CALL);
     SWEEP(regression, HOST_ALLOCATION, DEVICE_ALLOCATION, DRIVER_CALL);
+    SWEEP(streamed, HOST_ALLOCATION, DEVICE_ALLOCATION, DRIVER_CALL);
     hk_array_release(data);
     hk_array_release(labels);
     return 0;
