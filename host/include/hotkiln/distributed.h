@@ -11,6 +11,7 @@
 /* A request or a reply. Its bytes suit the same version of the library, in the same byte order. */
 typedef struct hk_message hk_message;
 
+/* Refuses bytes that were changed by accident. A checksum is no defence against a hostile peer. */
 HK_API hk_status hk_message_from_bytes(const void *bytes, uint64_t size, hk_message **message);
 HK_API hk_message *hk_message_retain(hk_message *message);
 HK_API void hk_message_release(hk_message *message);

@@ -1,5 +1,6 @@
 #include "ml/dataset/message.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,26 @@ static uint64_t offset_of(const hk_message_header *header, int part) {
     uint64_t offset = sizeof *header;
     for (int i = 0; i < part; i++) offset += (header->parts[i].size + 7) / 8 * 8;
     return offset;
+}
+
+/* Each step can be undone, so a change to any one word changes the result. */
+static uint64_t mix(uint64_t state, uint64_t word) {
+    state = (state ^ word) * 0x9E3779B97F4A7C15;
+    return state ^ state >> 32;
+}
+
+/* The fields of a message give sizes and indices, so none of it may be read if it is damaged. */
+static uint64_t checksum_of(const hk_message_header *header) {
+    enum { CHAINS = 4 }; /* their multiplications overlap */
+    const uint64_t size = offset_of(header, HK_MOST_PARTS);
+    uint64_t chains[CHAINS] = {0}, sum = size;
+    for (uint64_t i = offsetof(hk_message_header, kind) / sizeof sum; i < size / sizeof sum; i++) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)header + i * sizeof word, sizeof word);
+        chains[i % CHAINS] = mix(chains[i % CHAINS], word);
+    }
+    for (int i = 0; i < CHAINS; i++) sum = mix(sum, chains[i]);
+    return sum;
 }
 
 /* Its parts are zeros. */
@@ -60,6 +81,10 @@ hk_status hk_message_from_bytes(const void *bytes, uint64_t size, hk_message **m
     if (offset_of(&header, HK_MOST_PARTS) != size) return hk_fail_damaged_message();
     HK_TRY(start_message(&header, message));
     memcpy((*message)->header, bytes, size);
+    if (checksum_of((*message)->header) == header.checksum) return HK_OK;
+    hk_message_release(*message);
+    *message = NULL;
+    status = hk_fail_damaged_message();
 done:
     return status;
 }
@@ -75,7 +100,17 @@ void hk_message_release(hk_message *message) {
     free(message);
 }
 
-const void *hk_message_bytes(const hk_message *message) { return message ? message->header : NULL; }
+/* Only a message that leaves its process pays for a checksum. */
+const void *hk_message_bytes(const hk_message *message) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!message) return NULL;
+    const uint64_t checksum = checksum_of(message->header);
+    pthread_mutex_lock(&lock);
+    /* Another thread may be sending these bytes already. */
+    if (message->header->checksum != checksum) message->header->checksum = checksum;
+    pthread_mutex_unlock(&lock);
+    return message->header;
+}
 
 uint64_t hk_message_size(const hk_message *message) {
     return message ? offset_of(message->header, HK_MOST_PARTS) : 0;

@@ -64,6 +64,7 @@ enum { HK_MOST_PARTS = 4 };
 /* The parts follow it, each padded to 8 bytes. */
 typedef struct hk_message_header {
     char version[24];
+    uint64_t checksum; /* of all that follows; up to date only after hk_message_bytes */
     uint64_t kind;
     hk_part_format parts[HK_MOST_PARTS];
 } hk_message_header;

@@ -121,6 +121,12 @@ def test_messages_are_checked():
     for bad in request[:-8], request + bytes(8), request[:10], reply:
         with pytest.raises(ValueError, match="damaged, or out of place"):
             share.answer(bad)
+    for message in request, reply:
+        for place in range(24, len(message)):  # after the version
+            bad = bytearray(message)
+            bad[place] ^= 1 << place % 8
+            with pytest.raises(ValueError, match="damaged, or out of place"):
+                merge(bytes(bad))
     with pytest.raises(ValueError, match="install that version in every process"):
         share.answer(request.replace(hk.__version__.encode(), b"9" * len(hk.__version__), 1))
     with pytest.raises(ValueError, match="two replies do not belong together"):
