@@ -1,6 +1,9 @@
 #include "ml/common/launching.h"
 
+#include <stdatomic.h>
+
 #include "base/callbacks.h"
+#include "base/error.h"
 #include "base/threads.h"
 
 static const double SECONDS_BETWEEN_POLLS = 0.025;
@@ -33,6 +36,15 @@ hk_status hk_ml_concurrent_blocks(hk_stream *stream, const hk_family *family, hk
     *blocks = hk_max(1, each) * hk_properties(stream)->multiprocessors;
 done:
     return status;
+}
+
+static _Thread_local const _Atomic(bool) *stop_flag;
+
+void hk_ml_set_stop_flag(const _Atomic(bool) *flag) { stop_flag = flag; }
+
+hk_status hk_ml_check_stop_flag(void) {
+    if (!stop_flag || !atomic_load(stop_flag)) return HK_OK;
+    return hk_fail(HK_ERROR_INTERRUPTED, "interrupted");
 }
 
 hk_status hk_ml_poll_now_and_then(double *last_poll) {

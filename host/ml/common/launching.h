@@ -30,6 +30,11 @@ hk_status hk_ml_concurrent_blocks(hk_stream *stream, const hk_family *family, hk
 /* For an interrupt. A wait polls only if it is long, and a fit can be many short ones. */
 hk_status hk_ml_poll_now_and_then(double *last_poll);
 
+/* An interrupt may reach only one of several threads, which then raises the others' flags. This
+ * gives the calling thread such a flag, or NULL for none. The next fails once that is raised. */
+void hk_ml_set_stop_flag(const _Atomic(bool) *flag);
+hk_status hk_ml_check_stop_flag(void);
+
 extern const hk_family hk_ml_frame_family;
 
 /* Fills `centre` and the zeroed `frame`. `mask` may be NULL. `trims` leaves out outliers. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "array/view.h"
 #include "base/callbacks.h"
@@ -11,6 +12,8 @@
 
 enum {
     MOST_SHORTAGES = 3,
+    NANOSECONDS_BETWEEN_POLLS = 25000000,
+    NANOSECONDS_IN_A_SECOND = 1000000000,
     DOWNLOAD_PIECE = 2 << 20 /* a larger one would queue for the pinned ring */
 };
 
@@ -18,6 +21,7 @@ typedef struct outcome {
     hk_status status;
     hk_error *error;
     hk_message *reply;
+    _Atomic(bool) must_stop;
 } outcome;
 
 typedef struct crew {
@@ -25,7 +29,11 @@ typedef struct crew {
     const hk_dataset_pass *pass;
     outcome *outcomes;
     _Atomic(int32_t) next_lane;
-    _Atomic(int32_t) first_failure; /* later lanes give up; earlier ones may find an earlier row */
+    hk_status interrupt; /* that the caller's thread met while it waited for the others */
+
+    pthread_mutex_t lock;
+    pthread_cond_t has_ended;
+    int32_t ended; /* lanes */
 } crew;
 
 static hk_status view_rows(const hk_tour *tour, int table, hk_buffer *buffer) {
@@ -61,9 +69,8 @@ static hk_status enter_next(hk_tour *tour) {
     hk_lane *lane = tour->lane;
     leave_chunk(tour);
     if (tour->next == lane->chunk_count) return hk_stream_synchronize(tour->stream);
-    HK_REQUIRE(atomic_load(tour->first_failure) > lane - tour->dataset->lanes, HK_ERROR_INTERRUPTED,
-               "interrupted");
     HK_TRY(hk_ml_poll_now_and_then(&tour->last_poll));
+    HK_TRY(hk_ml_check_stop_flag());
     const int64_t turn = tour->next - lane->resident_count;
     tour->chunk = &lane->chunks[tour->next++];
     if (turn >= 0) HK_TRY(hk_feeder_take(&tour->feeder, turn));
@@ -102,25 +109,55 @@ static int64_t number_row(const void *context, int64_t row) {
     return tour->chunk ? hk_dataset_row_at(tour->dataset, tour->chunk->position + row) : row;
 }
 
+static void stop_lanes(crew *all, int32_t first) {
+    for (int32_t i = first; i < all->dataset->lane_count; i++)
+        atomic_store(&all->outcomes[i].must_stop, true);
+}
+
 static void run_lane(crew *all, int32_t index) {
     hk_lane *lane = &all->dataset->lanes[index];
     outcome *own = &all->outcomes[index];
-    hk_tour tour = {.dataset = all->dataset,
-                    .stream = lane->stream,
-                    .lane = lane,
-                    .first_failure = &all->first_failure};
+    hk_tour tour = {.dataset = all->dataset, .stream = lane->stream, .lane = lane};
+    hk_ml_set_stop_flag(&own->must_stop);
     *hk_ml_numbering() = (hk_numbering){.of_row = number_row, .context = &tour};
     own->status = hk_feeder_start(&tour.feeder, all->dataset, lane);
     if (own->status == HK_OK) own->status = all->pass->work(&tour, all->pass->context, &own->reply);
     *hk_ml_numbering() = (hk_numbering){0};
+    hk_ml_set_stop_flag(NULL);
     if (own->status != HK_OK) {
         own->error = hk_error_take();
-        int32_t first = atomic_load(&all->first_failure);
-        while (index < first && !atomic_compare_exchange_weak(&all->first_failure, &first, index))
-            continue;
+        /* Earlier lanes go on after any other failure, since they may find an earlier bad row. */
+        const bool is_first_to_stop = !atomic_load(&own->must_stop);
+        stop_lanes(all, own->status == HK_ERROR_INTERRUPTED && is_first_to_stop ? 0 : index);
     }
     hk_feeder_stop(&tour.feeder);
     leave_chunk(&tour);
+    pthread_mutex_lock(&all->lock);
+    all->ended++;
+    pthread_cond_signal(&all->has_ended);
+    pthread_mutex_unlock(&all->lock);
+}
+
+/* Whether all lanes end before it is time to poll again. */
+static bool have_ended_soon(crew *all) {
+    struct timespec due;
+    clock_gettime(CLOCK_REALTIME, &due);
+    due.tv_nsec += NANOSECONDS_BETWEEN_POLLS;
+    due.tv_sec += due.tv_nsec / NANOSECONDS_IN_A_SECOND;
+    due.tv_nsec %= NANOSECONDS_IN_A_SECOND;
+    pthread_mutex_lock(&all->lock);
+    while (all->ended < all->dataset->lane_count)
+        if (pthread_cond_timedwait(&all->has_ended, &all->lock, &due)) break;
+    const bool have_ended = all->ended == all->dataset->lane_count;
+    pthread_mutex_unlock(&all->lock);
+    return have_ended;
+}
+
+static void watch_for_interrupt(crew *all) {
+    while (!atomic_load(&all->outcomes[0].must_stop) && !have_ended_soon(all)) {
+        all->interrupt = hk_poll_interrupt();
+        if (all->interrupt != HK_OK) stop_lanes(all, 0);
+    }
 }
 
 /* The first lane is the caller's, whose thread may be the only one that sees an interrupt. */
@@ -129,20 +166,28 @@ static void run_lanes(void *context, size_t worker) {
     if (worker == 0) run_lane(all, 0);
     for (int32_t index; (index = atomic_fetch_add(&all->next_lane, 1)) < all->dataset->lane_count;)
         run_lane(all, index);
+    if (worker == 0) watch_for_interrupt(all);
 }
 
 static hk_status attempt(hk_dataset *dataset, const hk_dataset_pass *pass, hk_message **reply) {
     const int32_t count = dataset->lane_count;
-    crew all = {dataset, pass, calloc((size_t)count, sizeof(outcome)), 1, count};
+    crew all = {.dataset = dataset,
+                .pass = pass,
+                .outcomes = calloc((size_t)count, sizeof(outcome)),
+                .next_lane = 1,
+                .lock = PTHREAD_MUTEX_INITIALIZER,
+                .has_ended = PTHREAD_COND_INITIALIZER};
     if (!all.outcomes) return hk_fail_host_memory();
     hk_run_workers((size_t)count, run_lanes, &all);
+    pthread_cond_destroy(&all.has_ended);
+    pthread_mutex_destroy(&all.lock);
 
-    hk_status status = HK_OK;
-    const int32_t failed = atomic_load(&all.first_failure);
-    if (failed < count) {
-        status = all.outcomes[failed].status;
-        hk_error_restore(all.outcomes[failed].error);
-        all.outcomes[failed].error = NULL;
+    hk_status status = all.interrupt;
+    for (int32_t i = 0; i < count && status == HK_OK; i++) {
+        status = all.outcomes[i].status;
+        if (status == HK_OK) continue;
+        hk_error_restore(all.outcomes[i].error);
+        all.outcomes[i].error = NULL;
     }
     hk_message *total = all.outcomes[0].reply;
     for (int32_t i = 1; i < count && total && status == HK_OK; i++)

@@ -14,7 +14,6 @@ typedef struct hk_tour {
     hk_lane *lane;
     int64_t next;
     hk_feeder feeder;
-    const _Atomic(int32_t) *first_failure;
     double last_poll;
 } hk_tour;
 

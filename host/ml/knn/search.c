@@ -69,7 +69,8 @@ static hk_status keep_pace(hk_knn_pass *pass, const knn_round *round) {
     if (pass->queued_products < most_for_each_multiprocessor * device->multiprocessors)
         return HK_OK;
     pass->queued_products = 0;
-    return hk_stream_synchronize(pass->stream);
+    hk_status status = hk_stream_synchronize(pass->stream);
+    return status == HK_OK ? hk_ml_check_stop_flag() : status;
 }
 
 static hk_status run_batch(hk_knn_pass *pass, const hk_knn_schedule *schedule, knn_round round) {

@@ -1,7 +1,9 @@
 /* Datasets from C: streamed, on two devices, and as the ranks of a program like MPI's. */
 #include <hotkiln/hotkiln.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "check.h"
 
@@ -211,6 +213,43 @@ static void test_logistic_regression_separates_the_classes(void) {
     hk_dataset_release(dataset);
 }
 
+static pthread_t caller;
+static atomic_bool is_other_lane_held, has_interrupted;
+
+/* As in Python, only the caller's thread sees the interrupt. It comes while the other lane works.
+ */
+static bool interrupt_caller(void *unused) {
+    (void)unused;
+    if (pthread_equal(pthread_self(), caller)) {
+        if (is_other_lane_held) has_interrupted = true;
+        return is_other_lane_held;
+    }
+    is_other_lane_held = true;
+    for (int naps = 0; naps < 10000 && !has_interrupted; naps++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    is_other_lane_held = false;
+    return false;
+}
+
+static void test_an_interrupt_is_seen_after_the_callers_lane_has_ended(void) {
+    const hk_host_array row = {values, HK_FLOAT32, 2, (int64_t[]){1, FEATURES}, NULL};
+    hk_dataset *dataset = new_dataset(2, 0);
+    hk_status status = HK_OK;
+    int64_t index = -1;
+    CHECK_OK(add(dataset, 0, 1)); /* so the first lane has no rows */
+    caller = pthread_self();
+    hk_set_interrupt_callback(interrupt_caller, NULL);
+    /* The caller's thread takes the second lane too, if it comes to it first. */
+    const time_t end = time(NULL) + 8;
+    while (status == HK_OK && time(NULL) < end)
+        status = hk_dataset_knn(dataset, &row, 1, NULL, NULL, &index);
+    hk_set_interrupt_callback(NULL, NULL);
+    CHECK(status == HK_ERROR_INTERRUPTED);
+    CHECK_OK(hk_dataset_knn(dataset, &row, 1, NULL, NULL, &index));
+    CHECK(index == 0);
+    hk_dataset_release(dataset);
+}
+
 static void test_what_is_refused(void) {
     hk_dataset *dataset = NULL;
     hk_array *first = NULL, *second = NULL;
@@ -254,6 +293,7 @@ int main(void) {
     RUN(test_seeds_are_rows_of_a_sample);
     RUN(test_each_query_finds_its_own_row_unless_it_is_a_self_join);
     RUN(test_logistic_regression_separates_the_classes);
+    RUN(test_an_interrupt_is_seen_after_the_callers_lane_has_ended);
     RUN(test_what_is_refused);
     hk_stream_release(stream);
     return 0;
