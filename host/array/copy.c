@@ -8,6 +8,7 @@
 #include "array/view.h"
 #include "array/walk.h"
 #include "base/error.h"
+#include "builtin/builtin.h"
 
 /* From here up, a transposed host array is put in order faster by the device, compile and all. */
 enum { SMALLEST_REORDERED_ON_DEVICE = 16 << 20 };
@@ -120,14 +121,25 @@ static void pack_axis(const hk_walk *walk, int32_t axis, size_t element_size, ch
 
 static hk_status pack_then_upload(hk_stream *stream, const hk_array_info *target,
                                   const hk_view *view, const char *data) {
-    uint64_t bytes = hk_byte_count(view->dtype, view->size);
-    char *packed = malloc(bytes);
+    /* A few rows at a time, since a memory map may be larger than the host's memory. */
+    enum { PACKED_AT_ONCE = 32 << 20 };
+    hk_status status = HK_OK;
+    const int64_t rows = view->shape[0];
+    const int64_t row_size = (int64_t)hk_byte_count(view->dtype, view->size / rows);
+    const int64_t step = hk_min(rows, hk_ceil_div(PACKED_AT_ONCE, row_size));
+    char *packed = malloc((size_t)(step * row_size));
     if (!packed) return hk_fail_host_memory();
-    hk_walk walk;
-    hk_walk_init(&walk, HK_WALK_C_ORDER, view->ndim, view->shape, 2,
-                 (const int64_t *[]){target->strides, view->strides});
-    pack_axis(&walk, walk.rank - 1, hk_dtype_size(view->dtype), packed, data);
-    hk_status status = hk_buffer_upload(stream, target->buffer, 0, packed, bytes);
+    hk_view piece = *view;
+    for (int64_t first = 0; first < rows && status == HK_OK; first += step) {
+        piece.shape[0] = hk_min(step, rows - first);
+        hk_walk walk;
+        hk_walk_init(&walk, HK_WALK_C_ORDER, view->ndim, piece.shape, 2,
+                     (const int64_t *[]){target->strides, view->strides});
+        pack_axis(&walk, walk.rank - 1, hk_dtype_size(view->dtype), packed,
+                  data + first * view->strides[0]);
+        status = hk_buffer_upload(stream, target->buffer, (uint64_t)(first * row_size), packed,
+                                  (uint64_t)(piece.shape[0] * row_size));
+    }
     free(packed);
     return status;
 }
