@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define NO_SUCH_DEVICE "No such CUDA device exists: "
 
@@ -63,7 +65,7 @@ static hk_status choose_device(const hk_kmcuda_call *call, hk_device **device) {
     HK_TRY(hk_device_count(preferred->kind, &count));
     HK_REQUIRE(count >= KMCUDA_MASK_BITS || call->device_mask >> count == 0, HK_ERROR_NO_GPU,
                NO_SUCH_DEVICE "device is a mask with bit i for GPU i, and %#x goes past the last "
-                              "one, %s:%d. Pass 0 for any",
+                              "one, %s:%d. Pass 0 for all",
                call->device_mask, kind, count - 1);
     HK_REQUIRE(call->pointer_device < count, HK_ERROR_NO_GPU,
                NO_SUCH_DEVICE "the pointers are said to be on %s:%d, but the last one is %s:%d",
@@ -88,14 +90,28 @@ done:
     return status;
 }
 
-hk_status kmcuda_attempt(const hk_kmcuda_call *call, void *arguments,
+/* A mask of 0 stands for all devices, unless the environment names one by its number. */
+static hk_status fill_in_mask(hk_kmcuda_call *call) {
+    const char *chosen = getenv("HOTKILN_DEVICE");
+    if (call->device_mask || (chosen && strchr(chosen, ':'))) return HK_OK;
+    int32_t count = 0;
+    hk_status status = hk_device_count(hk_device_get_properties(call->preferred)->kind, &count);
+    if (status == HK_OK && count > 1)
+        call->device_mask = count < KMCUDA_MASK_BITS ? (1U << count) - 1 : UINT32_MAX;
+    return status;
+}
+
+hk_status kmcuda_attempt(const hk_kmcuda_call *given, void *arguments,
                          hk_status (*attempt)(const hk_kmcuda_call *call, bool in_parts,
                                               void *arguments)) {
-    if (!has_several_devices(call)) {
-        hk_status status = attempt(call, false, arguments);
-        if (status != HK_ERROR_OUT_OF_MEMORY || call->pointer_device >= 0) return status;
+    hk_kmcuda_call call = *given;
+    hk_status status = fill_in_mask(&call);
+    if (status != HK_OK) return status;
+    if (!has_several_devices(&call)) {
+        status = attempt(&call, false, arguments);
+        if (status != HK_ERROR_OUT_OF_MEMORY || call.pointer_device >= 0) return status;
     }
-    return attempt(call, true, arguments);
+    return attempt(&call, true, arguments);
 }
 
 hk_status kmcuda_open(const hk_kmcuda_call *call, bool in_parts, kmcuda_session *session) {

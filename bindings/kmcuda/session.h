@@ -24,7 +24,7 @@ typedef struct kmcuda_session {
 
 /* Runs `attempt` with all samples on one device. Host samples that have several devices, or do not
  * fit, go `in_parts` instead. */
-hk_status kmcuda_attempt(const hk_kmcuda_call *call, void *arguments,
+hk_status kmcuda_attempt(const hk_kmcuda_call *given, void *arguments,
                          hk_status (*attempt)(const hk_kmcuda_call *call, bool in_parts,
                                               void *arguments));
 

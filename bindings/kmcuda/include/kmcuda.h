@@ -2,7 +2,7 @@
  *
  * Matrices are row-major. The caller allocates the results. A call that fails says why on stderr.
  *
- *   device       a mask in which bit i stands for GPU i; 0 for any
+ *   device       a mask in which bit i stands for GPU i; 0 for all
  *   device_ptrs  negative if the arrays are on the host, else the index of the GPU that holds them
  *   fp16x2       not 0 if samples and centroids are float16; features_size then counts pairs
  *   verbosity    0 is silent, 1 prints progress on stdout, and 2 the arguments too */

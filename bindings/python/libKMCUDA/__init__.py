@@ -46,7 +46,8 @@ def kmeans_cuda(
     `samples` is a matrix, or (pointer, device index, shape[, centroids, assignments]). On a device
     the results are pointers too, and the caller frees those that it did not give. `init` is
     "k-means++", "random", "afk-mc2", ("afk-mc2", m) or the starting centroids. `metric` is "L2", or
-    "cos" for rows of unit length. `device` is a mask of GPUs. `yinyang_t` has no effect.
+    "cos" for rows of unit length. `device` is a mask of GPUs, or 0 for all. `yinyang_t` has no
+    effect.
     """
     fit = ffi.new("hk_kmcuda_fit *")
     fit.clusters = _arguments.uint32(clusters, "clusters")

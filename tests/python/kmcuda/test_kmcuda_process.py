@@ -24,13 +24,19 @@ def predict(samples=rows, **options):
 
 def test_the_mask_picks_the_devices(run_python):
     code = """
+import os
 for mask in 0, 1, 2, 6, 4:
     predict(device=mask, verbosity=2)
 with hk.Device("cpu:2") as last:
     for mask in 0, 5, 3:
         predict(device=mask, verbosity=2)
     theirs = hk.asarray(rows)
-predict((theirs.address, 2, rows.shape), device=1, verbosity=2)
+for mask in 0, 1:
+    predict((theirs.address, 2, rows.shape), device=mask, verbosity=2)
+os.environ["HOTKILN_DEVICE"] = "cpu:0"
+predict(verbosity=2)
+with last:
+    predict(verbosity=2)
 for arguments in {"device": 8}, {"device": 9}, {"samples": (theirs.address, 1, rows.shape)}:
     try:
         predict(**arguments)
@@ -38,7 +44,8 @@ for arguments in {"device": 8}, {"device": 9}, {"samples": (theirs.address, 1, r
         print("raised", type(error).__name__)
 """
     words = run_python(PRELUDE + code, {**CPU, "HOTKILN_CPU_DEVICES": 3}).stdout.split()
-    assert "".join(word[-1] for word in words if word.startswith("cpu:")) == "001122202012"
+    used = "".join(word[-1] for word in words if word.startswith("cpu:"))
+    assert used == "012 0 1 12 2 012 02 01 2 2 0 2".replace(" ", "")
     assert words[-5::2] == ["ValueError", "ValueError", "RuntimeError"]
 
 
