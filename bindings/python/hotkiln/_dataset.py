@@ -45,8 +45,11 @@ class Placement:
         """Where the model is."""
         return self.devices[0].current_stream
 
-    def run(self, rows: Any, whole: Callable[[], T], in_parts: Callable[[], T]) -> T:
-        """Works on all of `rows` at once if they may go to one device, and turn out to fit."""
+    def run(self, rows: Any, whole: Callable[[], T], in_parts: Callable[[], T], *others: Any) -> T:
+        """Works on all of `rows` at once if they may go to one device, and turn out to fit.
+
+        `others` are the other operands, which only `in_parts` brings over from another device.
+        """
         if isinstance(rows, Array):
             if self._devices or self.memory_limit:
                 raise ValueError(
@@ -55,7 +58,9 @@ class Placement:
                 )
             return whole()
         is_long = isinstance(rows, np.ndarray) and rows.shape[:1] > (_MOST_ROWS_AT_ONCE,)
-        if len(self._devices) <= 1 and not self.memory_limit and not is_long:
+        homes = {other.device for other in others if isinstance(other, Array)}
+        is_on_one = not self._devices or (len(self._devices) == 1 and homes <= {*self._devices})
+        if is_on_one and not self.memory_limit and not is_long:
             try:
                 with self._devices[0] if self._devices else nullcontext():
                     return whole()

@@ -10,6 +10,7 @@ from ._array import Array, upload
 from ._dataset import Block, Dataset, Described, Devices, Placement, output, real_dtype
 from ._device import Device
 from ._dtypes import CODES, normalise
+from ._errors import OutOfMemoryError
 from ._ffi import CData, ProcessLocal, check, create, decode, ffi, integer, lib
 from ._interop import Borrowed
 from ._operands import metric_code, on_device, on_host, pair_of_results, stream_for
@@ -57,7 +58,7 @@ def knn(
     with Borrowed() as borrowed:
         rows = borrowed.take(data)
         wanted = rows if queries is None or queries is data else borrowed.take(queries)
-        return placement.run(rows, whole, in_parts)
+        return placement.run(rows, whole, in_parts, wanted)
 
 
 class Index(ProcessLocal):
@@ -70,6 +71,7 @@ class Index(ProcessLocal):
     __slots__ = ("_data", "_device", "_from_host", "_handle", "_metric", "_options", "_shape")
     _instead_of_pickling = "pickle the data, and make an Index from it on the other side"
     _data: Array | Dataset
+    _handle: CData | None  # None if the data is a Dataset
 
     def __init__(
         self,
@@ -81,7 +83,7 @@ class Index(ProcessLocal):
         memory_limit: int | None = None,
     ) -> None:
         self._options = search_options(metric, distance_dtype)
-        self._metric = metric
+        self._metric, self._handle = metric, None
         placement = Placement(devices, memory_limit)
 
         def whole() -> None:
@@ -105,17 +107,34 @@ class Index(ProcessLocal):
     def search(self, queries: Any = None, k: int | None = None) -> tuple[Any, Any]:
         """As knn."""
         count = _neighbour_count(k)
-        stream = self.device.current_stream
         with Borrowed() as borrowed:
-            if isinstance(self._data, Dataset):
-                return _search_dataset(self._data, borrowed.take(queries), count, self._options)
-            to_host, queries_handle = self._from_host, ffi.NULL
-            if queries is not None:
-                wanted = borrowed.take(queries)
-                to_host = not isinstance(wanted, Array)
-                queries_handle = on_device(wanted, stream, "queries")._handle
-            args = self._handle, stream._handle, queries_handle, count
-            return pair_of_results(lib.hk_index_search, args, to_host=to_host)
+            wanted = borrowed.take(queries)
+            try:
+                if found := self._search_whole(wanted, count):
+                    return found
+            except OutOfMemoryError:
+                if not self._from_host:
+                    raise
+            return _search_dataset(self._in_parts(), wanted, count, self._options)
+
+    def _search_whole(self, queries: Any, k: int) -> tuple[Any, Any] | None:
+        if (handle := self._handle) is None:
+            return None
+        stream = self.device.current_stream
+        to_host, queries_handle = self._from_host, ffi.NULL
+        if queries is not None:
+            to_host = not isinstance(queries, Array)
+            queries_handle = on_device(queries, stream, "queries")._handle
+        args = handle, stream._handle, queries_handle, k
+        return pair_of_results(lib.hk_index_search, args, to_host=to_host)
+
+    def _in_parts(self) -> Dataset:
+        """Rows that fit, but leave no room for a search, go back to the host for good."""
+        data = self._data
+        if isinstance(data, Array):
+            data = Dataset(Placement([self.device]), [Block(data.numpy())])
+            self._data, self._handle = data, None
+        return data
 
     def __len__(self) -> int:
         return self._shape[0]

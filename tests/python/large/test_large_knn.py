@@ -36,6 +36,28 @@ def test_it_notices_that_the_rows_do_not_fit(placed):
         assert placed()[-1][1] > 0
 
 
+def test_an_index_that_leaves_no_room_for_a_search(placed):
+    data, queries = normal(3, 1500, FEATURES), normal(4, 12, FEATURES)
+    expected, index = hk.knn(data, queries, 3), hk.Index(data)
+    data[:] = 0  # it has its own copy
+    with only_free(1000):
+        for _ in range(2):
+            assert_same_arrays(index.search(queries, 3), expected)
+    assert placed()[-1][1] > 0
+
+
+def test_an_index_makes_do_when_its_memory_is_taken(placed):
+    data, queries = normal(3, 200, FEATURES), normal(4, 12, FEATURES)
+    index = hk.Index(data, memory_limit=2**26)
+    expected = index.search(queries, 3)
+    with only_free(100_000 - data.nbytes), hk.Device():
+        assert_same_arrays(
+            index.search(np.tile(queries, (30, 1)), 3),
+            [np.tile(part, (30, 1)) for part in expected],
+        )
+    assert len(placed()) > 1
+
+
 def test_keys_with_one_square_root_keep_their_order():
     data = np.zeros((4, FEATURES), "float32")
     data[:, 0], data[:3, 1] = 1, 2.0**-26

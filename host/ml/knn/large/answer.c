@@ -19,6 +19,7 @@ enum {
     WORKSPACES_PART_OF_ROOM = 16,
     QUERIES_PART_OF_ROOM = 4,
     MOST_ENTRIES = 1 << 30,
+    MOST_SMALLER_BATCHES = 3,
     BYTES_OF_A_NEIGHBOUR = 64, /* its distance and index, and its entry in three lists */
     ROW_STATE = 16             /* a bias, and its place among one query's candidates */
 };
@@ -196,6 +197,18 @@ static hk_status search_batch(hk_dataset *dataset, const batch *job, hk_ranked *
     return status;
 }
 
+/* `queries` is where the one at `first` lies. */
+static batch plan_batch(const hk_knn_question *question, int64_t first, const char *queries,
+                        int64_t room) {
+    const int64_t most = hk_min(MOST_ENTRIES / hk_knn_list_length(question),
+                                room / QUERIES_PART_OF_ROOM / bytes_of_a_query(question));
+    batch job = {*question, queries,
+                 hk_min(HK_KNN_WORKSPACE_BYTES, room / WORKSPACES_PART_OF_ROOM)};
+    job.question.count = hk_min(hk_max(1, most), question->count - first);
+    job.question.first_row += first;
+    return job;
+}
+
 hk_status hk_knn_answer(hk_dataset *dataset, const hk_message *request, hk_message **reply) {
     hk_status status = HK_OK;
     const hk_knn_question *question = NULL;
@@ -214,15 +227,16 @@ hk_status hk_knn_answer(hk_dataset *dataset, const hk_message *request, hk_messa
     hk_ranked *entries = hk_message_part(total, HK_KNN_LISTS);
 
     HK_TRY(hk_dataset_room(dataset, &room));
-    const int64_t most = hk_max(
-        1, hk_min(MOST_ENTRIES / length, room / QUERIES_PART_OF_ROOM / bytes_of_a_query(question)));
-    batch job = {.question = *question,
-                 .workspace = hk_min(HK_KNN_WORKSPACE_BYTES, room / WORKSPACES_PART_OF_ROOM)};
-    for (int64_t first = 0; first < question->count; first += most) {
-        job.question.count = hk_min(most, question->count - first);
-        job.question.first_row = question->first_row + first;
-        job.queries = queries + first * size;
-        HK_TRY(search_batch(dataset, &job, entries + first * length));
+    for (int64_t first = 0, shortages = 0; first < question->count;) {
+        const batch job = plan_batch(question, first, queries + first * size, room);
+        status = search_batch(dataset, &job, entries + first * length);
+        if (status == HK_OK) first += job.question.count;
+        if (status == HK_OK) continue;
+        /* A pass can make do with fewer rows, but its batch may have been sized for lost memory. */
+        if (status != HK_ERROR_OUT_OF_MEMORY || shortages++ == MOST_SMALLER_BATCHES) goto done;
+        const int64_t half = room / 2;
+        HK_TRY(hk_dataset_room(dataset, &room));
+        room = hk_min(room, half);
     }
     *reply = hk_message_retain(total);
 done:
