@@ -134,7 +134,7 @@ def kmeans(
     with Borrowed() as borrowed, watched(options, progress, STYLE):
         rows, weights = borrowed.take(data), borrowed.take(weights)
         start = None if isinstance(init, str) else borrowed.take(init)
-        centers, labels = placement.run(rows, whole, in_parts)
+        centers, labels = placement.run(rows, whole, in_parts, start, weights)
     return KMeansFit(centers, labels, stats.inertia, stats.n_iter, stats.converged, metric)
 
 
@@ -175,7 +175,7 @@ def kmeans_assign(
 
     with Borrowed() as borrowed:
         rows, wanted = borrowed.take(data), borrowed.take(centers)
-        labels, distances = placement.run(rows, whole, in_parts)
+        labels, distances = placement.run(rows, whole, in_parts, wanted)
     return distances, labels
 
 

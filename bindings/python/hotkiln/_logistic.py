@@ -111,7 +111,7 @@ class LogisticFit(Fit):
         with Borrowed() as borrowed:
             rows = borrowed.take(data)
             model = {"coef": borrowed.take(self.coef), "intercept": borrowed.take(self.intercept)}
-            return placement.run(rows, whole, in_parts)
+            return placement.run(rows, whole, in_parts, *model.values())
 
 
 def logistic_regression(
@@ -173,7 +173,7 @@ def logistic_regression(
         rows, classes = borrowed.take(data), borrowed.take(_numbers(labels))
         weights = borrowed.take(weights)
         arrays = {name: borrowed.take(value) for name, value in arrays.items()}
-        model = placement.run(rows, whole, in_parts)
+        model = placement.run(rows, whole, in_parts, classes, weights, *arrays.values())
     return concluded(model, options, stats, warn)
 
 

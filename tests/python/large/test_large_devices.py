@@ -47,12 +47,20 @@ fit = hk.kmeans(data, 4, init=hk.asarray(data[:4], device="cpu:2"), max_iter=2, 
 assert used() == [True] * 3
 assert_same_fit(fit, hk.kmeans(data, 4, init=data[:4], max_iter=2))
 assert used() == [True, False, False]
+start = hk.asarray(data[:4], device="cpu:2")
+assert hk.kmeans(data[:4], 4, init=start, max_iter=0, devices=["cpu:1"]).inertia == 0
+del start
+assert used() == [False, True, True]
 
 data = blobs(2, 300, 24)
 found = hk.knn(data, data[:12], 5, devices=["cpu:2", "cpu:1"])
 assert used() == [False, True, True]
 assert_same_arrays(found, hk.knn(data, data[:12], 5, devices=["cpu:1"]))
 assert used() == [False, True, False]
+there = hk.asarray(data[:12], device="cpu:2")
+assert_same_arrays([part.numpy() for part in hk.knn(data, there, 5, devices=["cpu:1"])], found)
+del there
+assert used() == [False, True, True]
 
 data, labels = problem(300, 7, 3)
 fit = hk.logistic_regression(data, labels, devices=devices)
@@ -85,7 +93,7 @@ for init in start, "k-means++":
 
 for rows in data[:40], data[4:44], data[2:6]:
     labels = np.zeros(len(rows), "uint32")
-    neighbours = [knn_cuda(4, rows, start, labels, device=mask) for mask in (7, 1)]
+    neighbours = [knn_cuda(4, rows, start, labels, device=mask) for mask in (0, 1)]
     assert used() == [True] * 3
     assert (neighbours[0] == neighbours[1]).all()
 """
