@@ -12,7 +12,7 @@ import distributed
 import numpy as np
 import pytest
 from kmeans_reference import assert_nearest, blobs
-from large_cases import assert_same_arrays
+from large_cases import assert_same_arrays, lead_kmeans
 from logistic_reference import log_probabilities, objective, problem
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -98,7 +98,7 @@ def check_neighbours(client):
 
 def check_logistic_regression(client):
     data, codes = problem(300, 7, 3)
-    names = np.array(["ant", "bee", "cat"])
+    names = np.array(["ant", "bee", "cat"], object)  # as a data frame has them
     model = LogisticRegression(C=0.1, class_weight={"bee": 2}).fit(in_blocks(data), names[codes])
     weights = np.where(codes == 1, 2.0, 1)
     expected = hk.logistic_regression(data, codes, C=0.1, weights=weights)
@@ -116,6 +116,7 @@ def check_errors(client):
     model = KMeans(3, init=data[:3], max_iter=1).fit(in_blocks(data))
     bad = data.copy()
     bad[210] = np.nan
+    filtered = in_blocks(data).map_blocks(lambda block: block[:100])
     for work, words in [
         (lambda: KMeans(3).fit(in_blocks(bad)), "row 210 of data holds NaN"),
         (lambda: model.predict(in_blocks(bad)).compute(), "starts at row 200: row 10 of data"),
@@ -125,10 +126,17 @@ def check_errors(client):
         (lambda: model.predict(data[:, 1:]), "X has 12 features, but the fit had 13"),
         (lambda: LogisticRegression().fit(data, np.zeros(300)), "at least 2 classes"),
         (lambda: LogisticRegression().fit(data, data[:, 0]), "Unknown label type"),
+        (lambda: LogisticRegression().fit(data, np.arange(300).clip(0, 30.5)), "Unknown label"),
+        (lambda: NearestNeighbors().fit(filtered), "block 1 of X has 100 rows, but .* say 130"),
+        (lambda: NearestNeighbors().fit(data[:0]), "no rows"),
         (lambda: NearestNeighbors(metric="l3").fit(data), "no metric"),
     ]:
         with pytest.raises(ValueError, match=words):
             work()
+    with pytest.raises(TypeError, match="real numbers"):
+        NearestNeighbors().fit(data * 1j)
+    with pytest.raises(ZeroDivisionError):
+        NearestNeighbors().fit(in_blocks(data).map_blocks(lambda _: 1 / 0, meta=data[:0]))
     with pytest.raises(hk.OutOfMemoryError, match="and has 1000"):
         KMeans(3, memory_limit=1000).fit(data)
 
@@ -137,6 +145,10 @@ def check_a_killed_worker(client):
     data = blobs(4, 300, 13, count=5)
     expected = hk.kmeans(data, 4, init=data[:4], tol=None)
     before = client.run(os.getpid)
+    others = blobs(2, 300, 24)
+    neighbours = NearestNeighbors(4).fit(in_blocks(others))
+    block = client.scatter(data, workers=[min(before, key=before.get)], hash=False)
+    scattered = _shares.Shares(da.from_delayed(block, data.shape, data.dtype), memory_limit=None)
 
     def kill(step):
         if step.iteration == expected.n_iter - 1:  # so the last count of changes needs its labels
@@ -147,6 +159,11 @@ def check_a_killed_worker(client):
     found = model.cluster_centers_, model.labels_.compute()
     assert_same_arrays(found, (expected.centers, expected.labels))
     assert set(before) - set(client.nthreads())
+    assert_same_arrays(
+        da.compute(*neighbours.kneighbors(others[:30])), hk.knn(others, others[:30], 4)
+    )
+    with pytest.raises(RuntimeError, match="a worker dies with scattered blocks"):
+        lead_kmeans(scattered.exchange, 4, data[:4])
 
 
 @pytest.mark.gpu

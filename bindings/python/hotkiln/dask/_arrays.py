@@ -8,13 +8,18 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.base import is_dask_collection
 from distributed import futures_of
 
 from .._distributed import apply_to_block
 
 
 def _with_known_sizes(value: Any) -> Any:
-    array = da.asarray(value)
+    # Dask cannot choose the blocks of objects, which is what a data frame's strings are.
+    if not is_dask_collection(value) and not hasattr(value, "dtype"):
+        value = np.asarray(value)
+    is_unsized = not is_dask_collection(value) and getattr(value.dtype, "kind", "O") in "OT"
+    array = da.from_array(np.asarray(value), chunks=-1) if is_unsized else da.asarray(value)
     return array.copy().compute_chunk_sizes() if np.isnan(array.size) else array
 
 
@@ -24,6 +29,8 @@ def as_rows(X: Any, features: int | None = None) -> Any:
     X = _with_known_sizes(X)
     if X.ndim != 2:
         raise ValueError(f"X must have 2 dimensions, rows x features, and has {X.ndim}: reshape it")
+    if X.dtype.kind in "cmMSUT":
+        raise TypeError(f"X must hold real numbers, not {X.dtype}: convert it")
     if features is not None and X.shape[1] != features:
         raise ValueError(f"X has {X.shape[1]} features, but the fit had {features}")
     return X if X.numblocks[1] == 1 else X.rechunk({1: -1})

@@ -57,7 +57,7 @@ class LogisticRegression(ClassifierMixin, Estimator):
         labels = client.persist(as_column(y, rows, "y"))
         of_blocks = client.map(np.unique, block_futures(labels), pure=False)
         classes = np.unique(np.concatenate(client.gather(of_blocks)))
-        check_classification_targets(classes[:20])  # more would set off its warning of rare classes
+        check_classification_targets(classes.repeat(2))  # once each, it would warn of rare classes
         if len(classes) < 2:
             raise ValueError(f"y must have at least 2 classes, and has {len(classes)}")
         codes = labels.map_blocks(classes.searchsorted, meta=np.empty(0, np.intp))

@@ -31,8 +31,10 @@ class NearestNeighbors(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> NearestNeighbors:
         """Shares the rows of X out. The workers keep them for as long as this object lives."""
         search_options(self.metric, None)  # refuses a bad one before any work
-        self._rows = current_client().persist(as_rows(X))
-        self._shares = Shares(self._rows, memory_limit=self.memory_limit)
+        rows = current_client().persist(as_rows(X))
+        if not len(rows):
+            raise ValueError("X has no rows, so there are no neighbours")
+        self._rows, self._shares = rows, Shares(rows, memory_limit=self.memory_limit)
         self.n_samples_fit_, self.n_features_in_ = self._rows.shape
         return self
 

@@ -6,6 +6,7 @@ Every step is a task whose inputs Dask can make again, so a worker that dies los
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError
 from typing import Any
 
 import distributed
@@ -48,6 +49,16 @@ def share_out(
     return blocks
 
 
+def _check_sizes(sizes: Sequence[int], declared: Sequence[int]) -> None:
+    """Rows are numbered by the declared sizes, which Dask itself never checks."""
+    for block, (size, expected) in enumerate(zip(sizes, declared, strict=True)):
+        if size != expected:
+            raise ValueError(
+                f"block {block} of X has {size} rows, but its chunks say {expected}: call "
+                "X.compute_chunk_sizes() first"
+            )
+
+
 class Shares:
     """The workers hold their shares, on their devices, for as long as this object lives."""
 
@@ -60,7 +71,7 @@ class Shares:
         persisted = iter(self.client.persist([array for array in arrays if array is not None]))
         tables = [None if array is None else block_futures(next(persisted)) for array in arrays]
         data = tables[0] or []
-        distributed.wait(data)
+        _check_sizes(self.client.gather(self.client.map(len, data, pure=False)), rows.chunks[0])
         holders = self.client.who_has(data)
         self.client.wait_for_workers(1)
         workers = sorted(self.client.nthreads())
@@ -102,8 +113,14 @@ class Shares:
 
     def exchange(self, request: bytes) -> bytes:
         """The request leaves this process once, as a task whose result the workers pass on."""
-        (reply,) = self.ask([self.client.submit(bytes, request, pure=False)])
-        return bytes(reply.result())
+        try:
+            (reply,) = self.ask([self.client.submit(bytes, request, pure=False)])
+            return bytes(reply.result())
+        except CancelledError as error:
+            raise RuntimeError(
+                "Dask cancelled the fit's work, as it does when a worker dies with scattered "
+                "blocks: load the rows in tasks, which Dask can run again, and fit again"
+            ) from error
 
     def __enter__(self) -> Shares:
         return self
