@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numbers
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
@@ -15,27 +16,39 @@ from sklearn.utils.validation import validate_data
 import hotkiln as hk
 
 from .._array import Array
+from .._dataset import Placement
 from .._interop import Borrowed
 from .._operands import on_device, stream_for
+
+T = TypeVar("T")
 
 
 def on_host(value: Any) -> Any:
     return value.numpy() if isinstance(value, Array) else value
 
 
-def is_float(array: Array) -> bool:
+def is_float(array: Any) -> bool:
     return hk.isdtype(array.dtype, "real floating")
 
 
 class Inputs(Borrowed):
     """One call's arguments. `rows` is X on the device, and `given` is X where the user has it.
 
-    Host data goes to the device of `model`, if that is a device array.
+    Host data goes to the device of `model`, if that is a device array. With `may_stream`, that
+    is left to `run`.
     """
 
     __slots__ = ("given", "rows", "stream")
 
-    def __init__(self, estimator: Any, X: Any, *, reset: bool = False, model: Any = None) -> None:
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        *,
+        reset: bool = False,
+        model: Any = None,
+        may_stream: bool = False,
+    ) -> None:
         super().__init__()
         X = self.take(X)
         if isinstance(X, Array):
@@ -46,7 +59,7 @@ class Inputs(Borrowed):
             X = validate_data(estimator, X, reset=reset, ensure_all_finite=False)
         self.given: Any = X
         self.stream = stream_for(X, model)
-        self.rows = self.upload(X)
+        self.rows: Any = X if may_stream else self.upload(X)
 
     def __enter__(self) -> Inputs:
         return self
@@ -54,15 +67,30 @@ class Inputs(Borrowed):
     def upload(self, value: Any) -> Array:
         return on_device(self.take(value), self.stream, "an argument")
 
-    def placed(self, result: Array) -> Any:
-        """`result`, where X is."""
-        return result if isinstance(self.given, Array) else result.numpy()
+    def run(self, work: Callable[[], T]) -> T:
+        """Calls `work` with `rows` on the device. If host data then runs out of memory, it is
+        called again with `rows` on the host, for hotkiln's functions to stream."""
 
-    def float_rows(self) -> Array:
+        def whole() -> T:
+            self.rows = self.upload(self.given)
+            return work()
+
+        def in_parts() -> T:
+            self.rows = self.given
+            with self.stream.device:
+                return work()
+
+        return Placement().run(self.given, whole, in_parts)
+
+    def placed(self, result: Any) -> Any:
+        """`result`, where X is."""
+        return result if isinstance(self.given, Array) else on_host(result)
+
+    def float_rows(self) -> Any:
         """Integers become float64, as in scikit-learn."""
         return self.rows if is_float(self.rows) else self.rows.astype("float64")
 
-    def weights(self, sample_weight: Any) -> Array | None:
+    def weights(self, sample_weight: Any) -> Any:
         return row_weights(self.take(sample_weight), self.rows)
 
 
@@ -75,8 +103,8 @@ def _check_matrix(X: Array) -> None:
         raise ValueError("Complex data not supported: give real and imaginary parts as features")
 
 
-def row_weights(weights: Any, rows: Array) -> Array | None:
-    """A float64 weight for each of `rows`, on their device."""
+def row_weights(weights: Any, rows: Any) -> Any:
+    """A float64 weight for each of `rows`, where they are; or None."""
     if weights is None:
         return None
     if isinstance(weights, numbers.Real):
@@ -91,7 +119,7 @@ def row_weights(weights: Any, rows: Array) -> Array | None:
         raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(len(rows),)}")
     if not weights.any():
         raise ValueError("sample_weight is all zeros: at least one weight must be above zero")
-    return hk.asarray(weights, device=rows.device)
+    return hk.asarray(weights, device=rows.device) if isinstance(rows, Array) else on_host(weights)
 
 
 def checked_target(

@@ -56,12 +56,13 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> KMeans:
         """Clusters the rows of X. The fitted arrays are where X is."""
         self._validate_params()
-        with Inputs(self, X, reset=True) as inputs:
+        with Inputs(self, X, reset=True, may_stream=True) as inputs:
             if len(inputs.rows) < self.n_clusters:
                 raise ValueError(
                     f"n_samples={len(inputs.rows)} should be >= n_clusters={self.n_clusters}."
                 )
-            fit = self._best_fit(inputs, inputs.weights(sample_weight))
+            runs = self._run_count()
+            fit = inputs.run(lambda: self._best_fit(inputs, inputs.weights(sample_weight), runs))
             self.cluster_centers_ = inputs.placed(fit.centers)
             self.labels_ = inputs.placed(fit.labels)
         self.inertia_, self.n_iter_ = fit.inertia, fit.n_iter
@@ -78,8 +79,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
 
     def predict(self, X: Any) -> Any:
         """Each row's nearest centre."""
-        with self._inputs(X) as inputs:
-            return inputs.placed(hk.kmeans_assign(inputs.rows, self.cluster_centers_)[1])
+        with self._inputs(X, may_stream=True) as inputs:
+            return inputs.placed(inputs.run(lambda: self._assign(inputs)[1]))
 
     def transform(self, X: Any) -> Any:
         """Each row's distance to each centre."""
@@ -91,11 +92,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the weighted sum of the rows' squared distances to their nearest centres."""
-        with self._inputs(X) as inputs:
+
+        def inertia() -> float:
             weights = inputs.weights(sample_weight)
-            distances = hk.kmeans_assign(inputs.rows, self.cluster_centers_)[0].astype("float64")
+            distances = self._assign(inputs)[0].astype("float64")
             squares = distances * distances
-            return -float((squares if weights is None else squares * weights).sum())
+            return float((squares if weights is None else squares * weights).sum())
+
+        with self._inputs(X, may_stream=True) as inputs:
+            return -inputs.run(inertia)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -109,12 +114,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
-    def _inputs(self, X: Any) -> Inputs:
+    def _inputs(self, X: Any, *, may_stream: bool = False) -> Inputs:
         check_is_fitted(self, "cluster_centers_")
-        return Inputs(self, X, model=self.cluster_centers_)
+        return Inputs(self, X, model=self.cluster_centers_, may_stream=may_stream)
 
-    def _best_fit(self, inputs: Inputs, weights: Array | None) -> hk.KMeansFit:
-        rows, runs = inputs.float_rows(), self._run_count()
+    def _assign(self, inputs: Inputs) -> tuple[Any, Any]:
+        return hk.kmeans_assign(inputs.rows, self.cluster_centers_)
+
+    def _best_fit(self, inputs: Inputs, weights: Any, runs: int) -> hk.KMeansFit:
+        rows = inputs.float_rows()
         random_state = check_random_state(self.random_state)
         options: dict[str, Any] = {
             "max_iter": self.max_iter,
@@ -144,7 +152,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Es
                 "Explicit initial center position passed: "
                 f"all n_init={self.n_init} runs would be the same, so there is only one",
                 RuntimeWarning,
-                stacklevel=4,
+                stacklevel=3,
             )
         return self.n_init
 

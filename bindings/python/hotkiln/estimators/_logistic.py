@@ -97,21 +97,23 @@ class LogisticRegression(Classifier, Estimator):
         """Fits the model. `coef_` and `intercept_` are where X is."""
         self._validate_params()
         strength, l1_ratio = self._penalty()
-        with Inputs(self, X, reset=True) as inputs:
+        with Inputs(self, X, reset=True, may_stream=True) as inputs:
             y = without_lone_column(checked_target(self, inputs.take(y), inputs.rows))
             classes, codes = encode_labels(y)
             self._check_classes(classes)
-            fit = self._solve(
-                inputs.float_rows(),
-                inputs.upload(codes),
-                C=strength,
-                l1_ratio=l1_ratio,
-                weights=inputs.weights(sample_weight),
-                class_weights=self._class_weights(classes),
-                max_iter=self.max_iter,
-                tol=self.tol,
-                warn=False,
-                progress=_print_iteration if self.verbose else False,
+            fit = inputs.run(
+                lambda: self._solve(
+                    inputs.float_rows(),
+                    codes,
+                    C=strength,
+                    l1_ratio=l1_ratio,
+                    weights=inputs.weights(sample_weight),
+                    class_weights=self._class_weights(classes),
+                    max_iter=self.max_iter,
+                    tol=self.tol,
+                    warn=False,
+                    progress=_print_iteration if self.verbose else False,
+                )
             )
             self.coef_, self.intercept_ = inputs.placed(fit.coef), inputs.placed(fit.intercept)
         self.classes_, self.n_iter_ = classes, np.array([fit.n_iter], "int32")
@@ -165,10 +167,10 @@ class LogisticRegression(Classifier, Estimator):
 
     def _apply(self, method: Any, X: Any) -> Any:
         model = self._model()
-        with Inputs(self, X, model=model.coef) as inputs:
-            return inputs.placed(method(model, inputs.rows))
+        with Inputs(self, X, model=model.coef, may_stream=True) as inputs:
+            return inputs.placed(inputs.run(lambda: method(model, inputs.rows)))
 
-    def _solve(self, rows: Array, codes: Array, **options: Any) -> hk.LogisticFit:
+    def _solve(self, rows: Any, codes: Any, **options: Any) -> hk.LogisticFit:
         if self.solver != "liblinear" or not self.fit_intercept:
             start = self._model() if self.warm_start and hasattr(self, "coef_") else None
             return hk.logistic_regression(
@@ -176,8 +178,11 @@ class LogisticRegression(Classifier, Estimator):
             )
         # liblinear's intercept is the coefficient of a constant feature, and it has no warm start.
         scaling = _number(self.intercept_scaling)
-        constant = hk.full((len(rows), 1), scaling, rows.dtype, device=rows.device)
-        rows = hk.concat([rows, constant], axis=1)
+        if isinstance(rows, Array):
+            constant = hk.full((len(rows), 1), scaling, rows.dtype, device=rows.device)
+            rows = hk.concat([rows, constant], axis=1)
+        else:
+            rows = np.pad(rows, ((0, 0), (0, 1)), constant_values=scaling)
         fit = hk.logistic_regression(rows, codes, fit_intercept=False, **options)
         fit.coef, fit.intercept = fit.coef[:, :-1].copy(), fit.coef[:, -1] * scaling
         return fit
