@@ -58,7 +58,7 @@ static hk_status regression(uint64_t *digest) {
 
 /* Two devices' worth of threads, each with rows that do not fit. */
 static hk_status streamed(uint64_t *digest) {
-    enum { LONG = 160, LIMIT = 130000 };
+    enum { LONG = 400, LIMIT = 300000 };
     static int32_t found[LONG];
     hk_status status = HK_OK;
     hk_array *results[MOST_RESULTS] = {0};
