@@ -37,5 +37,6 @@ def test_logistic_regression(solver, features, placed):
         predicted = expected.predict(data)
         assert placed()[-1][1] > 0
     assert (predicted == expected.predict(data)).all()
-    np.testing.assert_allclose(found.coef_, expected.coef_, atol=1e-3, strict=True)
-    np.testing.assert_allclose(found.intercept_, expected.intercept_, atol=1e-3, strict=True)
+    for ours, right in (found.coef_, expected.coef_), (found.intercept_, expected.intercept_):
+        assert (ours.shape, ours.dtype) == (right.shape, right.dtype)
+        np.testing.assert_allclose(ours, right, atol=1e-3)

@@ -96,7 +96,11 @@ def test_what_a_replay_could_not_repeat_is_refused(affine):
     x = hk.zeros(8, "int32")
 
     class Foreign:
-        __dlpack__, __dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+        def __dlpack__(self, **keywords):
+            return x.__dlpack__(**keywords)
+
+        def __dlpack_device__(self):
+            return x.__dlpack_device__()
 
     with pytest.warns(RuntimeWarning, match="empty"), hk.Graph() as graph:
         with pytest.raises(ValueError, match="affine.*host memory"):
