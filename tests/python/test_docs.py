@@ -28,6 +28,8 @@ def run(page, blocks):
     [
         "../README.md",
         "kernels.md",
+        "compiling.md",
+        "cpu-device.md",
         "tuning.md",
         "python.md",
         "arrays.md",

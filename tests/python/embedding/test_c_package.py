@@ -70,8 +70,7 @@ def test_the_samples_build_against_the_installed_package(prefix, tmp_path):
 @pytest.mark.skipif(not shutil.which("pkg-config"), reason="needs pkg-config")
 @pytest.mark.parametrize("static", [False, True])
 def test_the_manuals_program_builds_by_pkg_config(prefix, tmp_path, static):
-    manual = (ROOT / "docs" / "c-api.md").read_text(encoding="utf-8")
-    (tmp_path / "main.c").write_text(re.search(r"```c\n(.*?)```", manual, re.DOTALL)[1])
+    (tmp_path / "main.c").write_text(c_blocks("c-api.md")[0])
     folder = found(prefix, "hotkiln.pc").parent
     query = ["pkg-config", "--cflags", "--libs", *["--static"] * static, "hotkiln"]
     flags = shlex.split(run(*query, PKG_CONFIG_PATH=str(folder)))
@@ -81,6 +80,38 @@ def test_the_manuals_program_builds_by_pkg_config(prefix, tmp_path, static):
     run(CC, "-std=c11", tmp_path / "main.c", *flags, f"-Wl,-rpath,{folder.parent}", "-o", program)
     assert needs_shared_library(program) != static
     assert run(program) == "12 24 36\n"
+
+
+FRAGMENTS = """
+#include <hotkiln/hotkiln.h>
+int main(void) {
+    enum { row_count = 4, features = 2, k = 2 };
+    float values[] = {0, 0, 0, 1, 9, 9, 9, 8}, totals[features];
+    int32_t labels[row_count] = {0};
+    hk_device *devices[2];
+    hk_stream *stream;
+    hk_array *x, *centers;
+    if (hk_device_open_default(true, devices) || hk_stream_default(*devices, &stream) ||
+        hk_array_from_host(stream, values, HK_FLOAT32, 2, (int64_t[]){4, 2}, NULL, &x))
+        return 1;
+    devices[1] = devices[0];
+    %s
+    if (failed || hk_array_to_host(stream, sums, sizeof totals, totals)) return 2;
+    return totals[0] != 36 || labels[0] != labels[1] || labels[1] == labels[2];
+}"""
+
+
+def c_blocks(page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(r"```c\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_manuals_fragments_run(prefix, tmp_path):
+    fragments = c_blocks("c-api.md")[1:] + c_blocks("large-data.md")
+    (tmp_path / "main.c").write_text(FRAGMENTS % "".join(fragments))
+    library = [found(prefix, "libhotkiln.a"), "-pthread", "-lm", "-ldl"]
+    run(CC, tmp_path / "main.c", f"-I{prefix}/include", *library, "-o", tmp_path / "main")
+    run(tmp_path / "main")
 
 
 @pytest.mark.parametrize(
