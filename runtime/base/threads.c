@@ -54,3 +54,13 @@ double hk_seconds(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
+
+struct timespec hk_deadline_in(long nanoseconds) {
+    enum { NANOSECONDS_IN_A_SECOND = 1000000000 };
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += nanoseconds;
+    deadline.tv_sec += deadline.tv_nsec / NANOSECONDS_IN_A_SECOND;
+    deadline.tv_nsec %= NANOSECONDS_IN_A_SECOND;
+    return deadline;
+}

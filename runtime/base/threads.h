@@ -3,6 +3,7 @@
 #define HK_BASE_THREADS_H
 
 #include <stddef.h>
+#include <time.h>
 
 enum { HK_MAX_THREADS = 256 };
 
@@ -15,5 +16,8 @@ void hk_run_workers(size_t count, void (*work)(void *context, size_t worker), vo
 
 /* Monotonic. */
 double hk_seconds(void);
+
+/* The time so far from now, as the timed waits of pthreads and semaphores take it. */
+struct timespec hk_deadline_in(long nanoseconds);
 
 #endif

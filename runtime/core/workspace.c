@@ -2,12 +2,11 @@
 
 #include <semaphore.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/threads.h"
 #include "core/context.h"
 
-enum { LEAST_SIZE = 64 << 10, NANOSECONDS_BETWEEN_LOOKS = 100000, NANOSECONDS = 1000000000 };
+enum { LEAST_SIZE = 64 << 10, NANOSECONDS_BETWEEN_LOOKS = 100000 };
 
 static void make_idle(hk_disposal *disposal) {
     hk_workspace *workspace = (hk_workspace *)disposal;
@@ -106,11 +105,7 @@ static void answer(const hk_device *device, check_mailbox *mailbox) {
 }
 
 static bool ends_soon(waiting *self) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += NANOSECONDS_BETWEEN_LOOKS;
-    until.tv_sec += until.tv_nsec / NANOSECONDS;
-    until.tv_nsec %= NANOSECONDS;
+    const struct timespec until = hk_deadline_in(NANOSECONDS_BETWEEN_LOOKS);
     return sem_timedwait(&self->is_over, &until) == 0;
 }
 

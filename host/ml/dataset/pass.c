@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "array/view.h"
 #include "base/callbacks.h"
@@ -13,7 +12,6 @@
 enum {
     MOST_SHORTAGES = 3,
     NANOSECONDS_BETWEEN_POLLS = 25000000,
-    NANOSECONDS_IN_A_SECOND = 1000000000,
     DOWNLOAD_PIECE = 2 << 20 /* a larger one would queue for the pinned ring */
 };
 
@@ -140,11 +138,7 @@ static void run_lane(crew *all, int32_t index) {
 
 /* Whether all lanes end before it is time to poll again. */
 static bool have_ended_soon(crew *all) {
-    struct timespec due;
-    clock_gettime(CLOCK_REALTIME, &due);
-    due.tv_nsec += NANOSECONDS_BETWEEN_POLLS;
-    due.tv_sec += due.tv_nsec / NANOSECONDS_IN_A_SECOND;
-    due.tv_nsec %= NANOSECONDS_IN_A_SECOND;
+    const struct timespec due = hk_deadline_in(NANOSECONDS_BETWEEN_POLLS);
     pthread_mutex_lock(&all->lock);
     while (all->ended < all->dataset->lane_count)
         if (pthread_cond_timedwait(&all->has_ended, &all->lock, &due)) break;

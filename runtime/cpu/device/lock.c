@@ -1,8 +1,7 @@
-#include <time.h>
-
+#include "base/threads.h"
 #include "cpu/device/device.h"
 
-enum { MOMENT_NS = 20 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
+enum { MOMENT_NS = 20 * 1000 * 1000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
@@ -11,11 +10,7 @@ void hk_cpu_lock(void) { pthread_mutex_lock(&lock); }
 void hk_cpu_unlock(void) { pthread_mutex_unlock(&lock); }
 
 void hk_cpu_await_progress(void) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += MOMENT_NS;
-    until.tv_sec += until.tv_nsec / SECOND_NS;
-    until.tv_nsec %= SECOND_NS;
+    const struct timespec until = hk_deadline_in(MOMENT_NS);
     pthread_cond_timedwait(&progress, &lock, &until);
 }
 
