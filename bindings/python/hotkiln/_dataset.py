@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from ._array import Array, describe, host_pointer
 from ._device import Device, DeviceLike, Stream
 from ._dtypes import HostArray
 from ._errors import OutOfMemoryError
-from ._ffi import CData, ProcessLocal, check, create, ffi, integer, lib
+from ._ffi import CData, ProcessLocal, T, check, create, ffi, integer, lib
 from ._operands import on_device, on_host
 
-T = TypeVar("T")
 Devices: TypeAlias = "Sequence[DeviceLike] | None"
 
 _MOST_ROWS_AT_ONCE = 2**31 - 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 from . import _display
@@ -16,6 +16,7 @@ from ._ffi import (
     check,
     decode,
     fetch,
+    ffi,
     integer,
     lib,
     messages,
@@ -94,6 +95,13 @@ class Kernel(ProcessLocal):
                 if "read-only" in str(error) and any(is_torch(a) and a.requires_grad for a in args):
                     error.args = (f"{error}\n{_DETACH_HINT}",)
                 raise
+
+    def _parameters(self) -> Iterator[CData]:
+        """Each one's hk_kernel_parameter."""
+        for index in range(self._properties.parameter_count):
+            parameter = ffi.new("hk_kernel_parameter *", [ffi.sizeof("hk_kernel_parameter")])
+            check(lib.hk_kernel_get_parameter(self._handle, index, parameter))
+            yield parameter
 
     def __repr__(self) -> str:
         return f"<hotkiln.Kernel {self.signature} on {self._device}>"

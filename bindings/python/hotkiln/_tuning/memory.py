@@ -10,7 +10,7 @@ import numpy as np
 
 from .._array import Array
 from .._device import Device
-from .._ffi import ffi, lib
+from .._ffi import fetch, ffi, lib
 from .._program import target_of
 from .scratch import WIDEST_ALIGNMENT
 from .tuned import TuningTrial
@@ -33,9 +33,8 @@ def _described(arg: Any) -> object:
 
 
 def key_for(device: Device, args: Iterable[Any], settings: object) -> bytes:
-    compiler = ffi.new("hk_compiler_info **")
-    lib.hk_compiler_find(target_of(device), compiler)
-    tools = device.driver_version, (compiler[0] and compiler[0].version) or 0
+    compiler = fetch("hk_compiler_info *", lib.hk_compiler_find, target_of(device))
+    tools = device.driver_version, compiler.version
     model = device.name, device.sm, device.multiprocessors, os.environ.get("HOTKILN_CHECKED")
     text = repr((model, tools, [_described(arg) for arg in args], settings))
     return f"autotune {digest(text.encode())}".encode()

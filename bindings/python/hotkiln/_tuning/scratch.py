@@ -10,7 +10,7 @@ import numpy as np
 from .._array import Array
 from .._creation import empty
 from .._dtypes import HostArray
-from .._ffi import check, decode, ffi, lib
+from .._ffi import decode
 from .._host_values import values_of
 from .._kernel import Kernel
 
@@ -25,9 +25,7 @@ def _span(array: Array | HostArray) -> tuple[int, int]:
 def _pointers(kernel: Kernel) -> dict[int, bool]:
     """By position, whether the kernel may write through the pointer."""
     pointers = {}
-    parameter = ffi.new("hk_kernel_parameter *", [ffi.sizeof("hk_kernel_parameter")])
-    for index in range(kernel._properties.parameter_count):
-        check(lib.hk_kernel_get_parameter(kernel._handle, index, parameter))
+    for index, parameter in enumerate(kernel._parameters()):
         if parameter.is_pointer:
             spelled = decode(parameter.type)
             pointers[index] = not (spelled.startswith("const ") and spelled.count("*") == 1)

@@ -14,7 +14,7 @@ import hotkiln as hk
 from .. import _arguments
 from .._arguments import pack_pointer, pack_raw
 from .._dtypes import CODES, DTYPES, DType, HostArray, bfloat16, name_of
-from .._ffi import address_of, check, decode, ffi, lib
+from .._ffi import address_of, decode, ffi, lib
 from ._copies import host_bytes, memcpy_dtoh_async, memcpy_htod_async
 from ._errors import warn
 from ._host_memory import ManagedAllocation, allocation_under
@@ -90,9 +90,7 @@ class Parameter(NamedTuple):
 
 def parameters_of(kernel: hk.Kernel) -> list[Parameter]:
     parameters = []
-    known = ffi.new("hk_kernel_parameter *", [ffi.sizeof("hk_kernel_parameter")])
-    for index in range(kernel._properties.parameter_count):
-        check(lib.hk_kernel_get_parameter(kernel._handle, index, known))
+    for index, known in enumerate(kernel._parameters()):
         label = f"{kernel.name}: parameter {index + 1} ({decode(known.type)})"
         element = DTYPES.get(known.dtype), known.lanes
         parameters.append(Parameter(label, known.size, known.alignment, known.is_pointer, *element))
