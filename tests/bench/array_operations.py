@@ -119,13 +119,13 @@ def table_cases() -> list[Case]:
             cupy=plain_softmax,
             tolerance=1e-5,
         ),
-        row("matmul 8192^3, float32", normal(*factors), matmul, tolerance=2e-5, target=0.6),
+        row("matmul 8192^3, float32", normal(*factors), matmul, tolerance=2e-5, target=0.9),
         row(
             "matmul 8192^3, float16",
             normal(*factors, dtype="float16"),
             matmul,
             tolerance=4e-3,
-            target=0.6,
+            target=0.9,
         ),
     ]
 

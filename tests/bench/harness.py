@@ -23,6 +23,14 @@ class Context:
     pycuda_knn: Path | None
     parts: tuple[str, ...] = ()  # of a benchmark that has some; none for all
 
+    def chosen(self, benchmark: str, usual: list[str], others: list[str]) -> list[str]:
+        """The parts that were asked for, or else the usual ones. `alone` is no part."""
+        unknown = set(self.parts) - {*usual, *others, "alone"}
+        require(
+            not unknown, f"{benchmark} has no part {sorted(unknown)}: choose from {usual + others}"
+        )
+        return [part for part in self.parts if part != "alone"] or usual
+
 
 @dataclass
 class Row:
@@ -35,6 +43,7 @@ class Row:
     target: float | None = None  # the least ratio to the fastest peer
     limit: float | None = None  # the most that hotkiln's own value may be
     note: str = ""
+    floor: float | None = None  # the least that the card allows
 
     @property
     def ratio(self) -> float | None:

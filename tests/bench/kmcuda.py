@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from harness import Context, Row, median_ms, require
+from learning_data import read_idx
 
-from knn import read_idx
 from libKMCUDA import kmeans_cuda
 
 CHECKED_ROWS = 500

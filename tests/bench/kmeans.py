@@ -1,20 +1,23 @@
 """k-means beside PyTorch and FlashLib, each result checked against float64.
 
-Its parts are the names in SHAPES, then seeding, scaling and capped. With `alone`, no peer is timed.
+Its parts are the names in SHAPES and USERS_SHAPES; `users` for all of the latter; `seeding`,
+`scaling` and `capped`. With `alone`, no peer is timed.
 """
 
 from __future__ import annotations
 
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from floors import floor_ms
 from harness import Context, Row, median_ms, peer, require
+from learning_data import FASHION_MNIST, Kind, Maker
 
 import hotkiln as hk
-from knn import read_idx
 
 ITERATIONS = 20
 PYTORCH_ITERATIONS = 2  # it has no set-up, and all its iterations cost the same
@@ -24,89 +27,72 @@ CARD_BYTES = 15_000_000_000  # what a 16 GB card leaves free
 
 
 class Shape(NamedTuple):
-    kind: str
+    kind: Kind
     rows: int
     features: int
     k: int
-    blobs: int = 0  # unit normal noise around so many unit normal centres
+    metric: str = "l2"
 
     def __str__(self) -> str:
-        kind = f"{self.kind} ({self.blobs})" if self.blobs else self.kind
-        return f"{kind} {self.rows:,} x {self.features}, k={self.k}"
+        metric = "" if self.metric == "l2" else f", {self.metric}"
+        return f"{self.kind}: {self.rows:,} x {self.features:,}, k={self.k:,}{metric}"
 
 
 SHAPES = {
-    "uniform": Shape("uniform", 100_000, 256, 1024),
-    "normal": Shape("normal", 2**20, 128, 1024),
-    "narrow": Shape("blobs", 10_000_000, 16, 64, 40),
-    "fashion": Shape("Fashion-MNIST / 255", 60_000, 784, 256),
-    "many": Shape("blobs", 2**20, 128, 8192, 2000),
-    "large": Shape("blobs", 8_000_000, 256, 1024, 500),
+    "uniform": Shape(Kind("uniform"), 100_000, 256, 1024),
+    "normal": Shape(Kind(), 2**20, 128, 1024),
+    "many": Shape(Kind(points=2000), 2**20, 128, 8192),
+    "large": Shape(Kind(points=500), 8_000_000, 256, 1024),
+    "narrow": Shape(Kind(points=40), 10_000_000, 16, 64),
+    "fashion": Shape(Kind(FASHION_MNIST), 60_000, 784, 256),
 }
-CAPPED = Shape("blobs", 4_000_000, 480, 40_000, 10_000)
-FOR_THE_CPU_DEVICE = Shape("blobs", 2000, 32, 32, 20)
+USERS_SHAPES = {
+    "d2": Shape(Kind(), 4_000_000, 2, 256),
+    "d3": Shape(Kind("uniform"), 4_000_000, 3, 256),
+    "d100": Shape(Kind(points=300), 1_000_003, 100, 1000),
+    "d768": Shape(Kind(points=300), 500_000, 768, 1000, "cosine"),
+    "d1536": Shape(Kind(points=300), 250_000, 1536, 1000, "cosine"),
+    "centres": Shape(Kind(), 500_000, 64, 65_536),
+    "copies": Shape(Kind(None, points=5000), 2**20, 128, 1024),
+    "far": Shape(Kind(offset=1000), 2**20, 128, 1024),
+}
+CAPPED = Shape(Kind(points=10_000), 4_000_000, 480, 40_000)
+FOR_THE_CPU_DEVICE = Shape(Kind(points=20), 2000, 32, 32)
 
 
 class Problem:
-    """A shape's data: a PyTorch tensor beside hotkiln's view of it, or else a NumPy array."""
-
-    def __init__(self, shape: Shape, context: Context, torch: Any) -> None:
-        self.shape, self.torch = shape, torch
-        self.place = "cuda" if context.on_gpu else "cpu"
-        self.values: Any
-        if shape is SHAPES["fashion"] and context.fashion_mnist:
-            images = read_idx(context.fashion_mnist / "train-images-idx3-ubyte.gz")
-            self.values = self.native(images / np.float32(255))
-        else:
-            self.values = self.generate()
+    def __init__(self, shape: Shape, maker: Maker) -> None:
+        self.shape, self.torch = shape, maker.torch
+        self.native, self.wait = maker.native, maker.wait
+        self.values = maker.rows(shape.kind, shape.rows, shape.features)
+        if shape.metric == "cosine":  # which is l2 for the peers and the check
+            self.values /= (self.values * self.values).sum(1)[:, None] ** 0.5
         chosen = np.random.default_rng(0).choice(shape.rows, shape.k, replace=False)
         self.start = self.values[self.native(chosen)]
         self.wait()
         self.data, self.init = hk.asarray(self.values), hk.asarray(self.start)
 
-    def native(self, array: np.ndarray) -> Any:
-        return self.torch.as_tensor(array, device=self.place) if self.torch else array
-
-    def wait(self) -> None:
-        if self.torch and self.place == "cuda":
-            self.torch.cuda.synchronize()
-
-    def generate(self) -> Any:
-        _, rows, features, _, blobs = self.shape
-        rng, is_uniform = np.random.default_rng(1), self.shape.kind == "uniform"
-        if self.torch:
-            self.torch.manual_seed(0)
-            draw = self.torch.rand if is_uniform else self.torch.randn
-            values = draw(rows, features, device=self.place)
-        else:
-            values = (rng.random if is_uniform else rng.standard_normal)(
-                (rows, features), "float32"
-            )
-        if blobs:
-            centres = self.native(rng.standard_normal((blobs, features), "float32"))
-            members, step = self.native(rng.integers(blobs, size=rows)), SCORES_AT_ONCE // features
-            for first in range(0, rows, step):
-                values[first : first + step] += centres[members[first : first + step]]
-        return values
-
     def lloyd(self) -> hk.KMeansFit:
-        return hk.kmeans(
-            self.data, self.shape.k, init=self.init, max_iter=ITERATIONS, tol=None, progress=False
-        )
+        options: dict[str, Any] = {"init": self.init, "metric": self.shape.metric, "tol": None}
+        return hk.kmeans(self.data, self.shape.k, max_iter=ITERATIONS, progress=False, **options)
 
     def wrong_counts(self, centres: np.ndarray, labelings: list[Any], checked: int) -> list[int]:
         """For each labeling, how many of the first `checked` rows have a nearer centre."""
-        exact = self.native(centres.astype(float))
+        centres = centres.astype(float)
+        if self.shape.metric == "cosine":
+            centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+        middle = self.native(centres.mean(0))
+        exact = self.native(centres) - middle
         squares, wrong = (exact * exact).sum(1), [0] * len(labelings)
         step = SCORES_AT_ONCE // max(centres.shape)
         for first in range(0, checked, step):
             chunk = slice(first, min(checked, first + step))
             # A float64 product picks the nearest; direct differences compare it with the label.
             if self.torch:
-                part = self.values[chunk].double()
+                part = self.values[chunk].double() - middle
                 nearest = self.torch.addmm(squares, part, exact.T, alpha=-2).argmin(1)
             else:
-                part = self.values[chunk].astype(float)
+                part = self.values[chunk].astype(float) - middle
                 nearest = (squares - 2 * part @ exact.T).argmin(1)
             least = ((part - exact[nearest]) ** 2).sum(1) * (1 + 1e-12)
             for i, labels in enumerate(labelings):
@@ -130,7 +116,7 @@ class Problem:
 Peer = Callable[[Any, Any, int], Any]  # the labels of the last of so many iterations
 
 
-def float32_peers(torch: Any) -> dict[str, tuple[Peer, int]]:
+def peers(torch: Any, metric: str) -> dict[str, tuple[Peer, int]]:
     def by_pytorch(data: Any, centres: Any, iterations: int) -> Any:
         k = len(centres)
         for _ in range(iterations):
@@ -142,42 +128,63 @@ def float32_peers(torch: Any) -> dict[str, tuple[Peer, int]]:
             counts = torch.bincount(labels, minlength=k)[:, None]
             sums = torch.zeros_like(centres).index_add_(0, labels, data)
             centres = torch.where(counts > 0, sums / counts.clamp(min=1), centres)
+            if metric == "cosine":
+                centres = torch.nn.functional.normalize(centres)
         return labels
 
     def by_flashlib(data: Any, centres: Any, iterations: int) -> Any:
-        start = centres.clone()  # it writes to its starting centres
-        return flashlib.flash_kmeans(data, len(start), max_iters=iterations, init_centroids=start)[
-            0
-        ]
+        return flashlib.flash_kmeans(
+            data,
+            len(centres),
+            max_iters=iterations,
+            init_centroids=centres.clone(),  # it writes to them
+            metric="cosine" if metric == "cosine" else "euclidean",
+        )[0]
 
-    peers: dict[str, tuple[Peer, int]] = {"PyTorch": (by_pytorch, PYTORCH_ITERATIONS)}
+    found: dict[str, tuple[Peer, int]] = {"PyTorch": (by_pytorch, PYTORCH_ITERATIONS)}
     flashlib: Any = peer("flashlib")
-    return {**peers, "FlashLib": (by_flashlib, ITERATIONS)} if flashlib else peers
+    return {**found, "FlashLib": (by_flashlib, ITERATIONS)} if flashlib else found
 
 
 def brief_ms(work: Callable[[], object]) -> float:
     return median_ms(work, repeats=7, budget=0.2)
 
 
-def iteration(problem: Problem, with_peers: bool) -> Row:
-    """From the same random rows, set-up and the last assignment included."""
-    fit = problem.lloyd()
-    each = brief_ms(problem.lloyd) / fit.n_iter
-    row = Row(f"k-means iteration, {problem.shape}", "ms", each, target=1.5)
-    labelings, notes = {}, []
-    for name, (run, count) in (float32_peers(problem.torch) if with_peers else {}).items():
+def iteration(problem: Problem, dtypes: list[str]) -> Iterator[Row]:
+    """From the same random rows, set-up and the last assignment included.
 
-        def wait_for(run: Peer = run, count: int = count) -> None:
-            run(problem.values, problem.start, count)
-            problem.wait()
+    There is a row for the peers in each of `dtypes`. They get their rows converted for nothing.
+    """
+    shape, torch, fit = problem.shape, problem.torch, problem.lloyd()
+    each, values = brief_ms(problem.lloyd) / fit.n_iter, shape.rows * shape.features
+    floor = floor_ms(torch, values * shape.k, 4 * values)
+    for dtype in dtypes or [""]:
+        title = f"k-means iteration, {shape}" + (", beside float16" if dtype == "float16" else "")
+        row = Row(title, "ms", each, target=1, floor=floor)
+        labelings, notes = {}, []
+        for name, (run, count) in (peers(torch, shape.metric) if dtype else {}).items():
+            if dtype == "float16" and name == "PyTorch":  # its sums would be float16 too
+                continue
+            given = problem.values, problem.start, problem.native(fit.centers.numpy())
+            data, start, final = (x.to(getattr(torch, dtype)) for x in given)
 
-        try:
-            row.peers[name] = brief_ms(wait_for) / count
-            labelings[name] = run(problem.values, problem.native(fit.centers.numpy()), 1).long()
-        except Exception as error:  # a peer's limits are no reason to lose the row
-            notes.append(f"{name} failed with {type(error).__name__}")
-    row.note = "; ".join([problem.check(fit, labelings), *notes])
-    return row
+            def wait_for(run: Peer = run, arguments: Any = (data, start, count)) -> None:
+                run(*arguments)
+                problem.wait()
+
+            try:
+                row.peers[name] = brief_ms(wait_for) / count
+                labelings[name] = run(data, final, 1).long().clamp(0, shape.k - 1)
+            except Exception as error:  # a peer's limits are no reason to lose the row
+                notes.append(f"{name} failed with {type(error).__name__}")
+        row.note = "; ".join([problem.check(fit, labelings), *notes])
+        yield row
+
+
+def geometric_mean(measured: list[Row]) -> Row:
+    ours = statistics.geometric_mean(row.hotkiln for row in measured)
+    best = statistics.geometric_mean(min(row.peers.values()) for row in measured)
+    return Row("k-means iteration, geometric mean", "ms", ours, {"the faster": best}, target=3)
 
 
 def seeding(problem: Problem) -> Row:
@@ -249,34 +256,31 @@ def capped(problem: Problem) -> Row:
 
 
 def rows(context: Context) -> Iterator[Row]:
-    known = [*SHAPES, "seeding", "scaling", "capped"]
-    unknown = set(context.parts) - {*known, "alone"}
-    require(not unknown, f"k-means has no part {sorted(unknown)}: choose from {known}")
-    parts = [part for part in context.parts if part != "alone"] or known
-    torch: Any = peer("torch")
-    if torch and context.on_gpu and not torch.cuda.is_available():
-        torch = None
+    maker = Maker(context)
+    parts = context.chosen(
+        "k-means", [*SHAPES, "users", "seeding", "scaling", "capped"], [*USERS_SHAPES]
+    )
+    with_peers = bool(maker.torch) and context.on_gpu and "alone" not in context.parts
 
-    def problem_of(shape: Shape) -> Problem:
-        if torch and context.on_gpu:
-            torch.cuda.empty_cache()
-        return Problem(shape, context, torch)
+    def problems(shapes: list[Shape]) -> Iterator[Problem]:
+        for shape in shapes if context.on_gpu else [FOR_THE_CPU_DEVICE][: len(shapes)]:
+            if maker.can_make(shape.kind):
+                yield Problem(shape, maker)
 
-    def shapes(names: list[str]) -> list[Shape]:
-        names = [name for name in names if name != "fashion" or context.fashion_mnist]
-        return (
-            [SHAPES[name] for name in names]
-            if context.on_gpu
-            else [FOR_THE_CPU_DEVICE][: len(names)]
-        )
-
-    chosen = [part for part in parts if part in SHAPES]
-    for shape in shapes(chosen):
-        yield iteration(problem_of(shape), bool(torch) and "alone" not in context.parts)
+    chosen, in_float32 = [SHAPES[part] for part in parts if part in SHAPES], []
+    for problem in problems(chosen):
+        measured = list(iteration(problem, ["float32", "float16"] if with_peers else []))
+        in_float32 += measured[:1] if measured[0].peers else []
+        yield from measured
+    if len(in_float32) == len(SHAPES):
+        yield geometric_mean(in_float32)
+    wanted = [shape for name, shape in USERS_SHAPES.items() if name in parts or "users" in parts]
+    for problem in problems(wanted):
+        yield from iteration(problem, ["float32"] if with_peers else [])
     if "seeding" in parts:
-        yield from (seeding(problem_of(shape)) for shape in shapes(chosen or list(SHAPES)))
+        yield from map(seeding, problems(chosen or list(SHAPES.values())))
     if "scaling" in parts:
-        (shape,) = shapes(["normal"])
-        yield from scaling(problem_of(shape), problem_of(shape._replace(rows=10 * shape.rows)))
+        (small,) = problems([SHAPES["normal"]])
+        yield from scaling(small, Problem(small.shape._replace(rows=10 * small.shape.rows), maker))
     if "capped" in parts:
-        yield capped(problem_of(CAPPED if context.on_gpu else FOR_THE_CPU_DEVICE))
+        yield from map(capped, problems([CAPPED]))

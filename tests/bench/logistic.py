@@ -12,13 +12,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from floors import floor_ms
 from harness import Context, Row, median_ms, peer, require
+from learning_data import fashion_mnist
 
 import hotkiln as hk
 from hotkiln._array import adopt
 from hotkiln._ffi import check, create, lib
 from hotkiln._logistic import new_options
-from knn import fashion_mnist
 
 VALUES_AT_ONCE = 2**26
 ITERATIONS = 100
@@ -137,6 +138,7 @@ def evaluation(problem: Problem) -> Row:
         {"PyTorch": problem.pytorch_ms()} if problem.torch else {},
         shape.target,
         note=f"{size / ms / 1e6:,.0f} GB/s of data; gradient within {error:.0e}",
+        floor=floor_ms(problem.torch, 0, size),
     )
 
 
@@ -167,10 +169,7 @@ def whole_fit(images: list[np.ndarray], count: int, models: Any) -> Row:
 
 
 def rows(context: Context) -> Iterator[Row]:
-    known = [*SHAPES, "fit"]
-    unknown = set(context.parts) - {*known, "alone"}
-    require(not unknown, f"logistic regression has no part {sorted(unknown)}: choose from {known}")
-    parts = [part for part in context.parts if part != "alone"] or known
+    parts = context.chosen("logistic regression", [*SHAPES, "fit"], [])
     torch: Any = peer("torch")
     if torch and context.on_gpu and not torch.cuda.is_available():
         torch = None

@@ -53,9 +53,9 @@ def table_line(row: Row) -> str:
         by_ratio = row.target is not None and row.peers
         wanted = f"{row.target:.3g}x" if by_ratio else f"{row.limit:.4g} {row.unit}"
         goal = f"{wanted}: {'met' if row.met else 'MISSED'}"
-    return (
-        f"| {row.name}, {row.unit} | {row.hotkiln:.4g} | {peers} | {ratio} | {goal} | {row.note} |"
-    )
+    share = f"{row.floor / row.hotkiln:.0%}" if row.floor else ""
+    cells = f"{row.name}, {row.unit}", f"{row.hotkiln:.4g}", peers, ratio, goal, share, row.note
+    return f"| {' | '.join(cells)} |"
 
 
 def peer_versions() -> dict[str, str]:
@@ -73,9 +73,8 @@ def main() -> int:
         fashion_mnist=arguments.fashion_mnist if arguments.fashion_mnist.is_dir() else None,
         pycuda_knn=arguments.pycuda_knn,
     )
-    print(
-        f"{device.name}\n\n| | hotkiln | peers | ratio | target | note |\n|---|---|---|---|---|---|"
-    )
+    print(f"{device.name}\n\n| | hotkiln | peers | ratio | target | of the floor | note |")
+    print("|---" * 7 + "|")
     rows: list[Row] = []
     failed: list[str] = []
     for name in arguments.names or BENCHMARKS:
