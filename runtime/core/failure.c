@@ -8,13 +8,14 @@
 
 static bool is_kernel_fault(cu_result result) {
     return result == CU_ERROR_ILLEGAL_ADDRESS || result == CU_ERROR_LAUNCH_TIMEOUT ||
-           result == CU_ERROR_ASSERT ||
+           result == CU_ERROR_ASSERT || result == CU_ERROR_TENSOR_MEMORY_LEAK ||
            (result >= CU_ERROR_HARDWARE_STACK && result <= CU_ERROR_LAUNCH_FAILED);
 }
 
 static bool is_fatal(cu_result result) {
     return is_kernel_fault(result) || result == CU_ERROR_ECC_UNCORRECTABLE ||
-           result == CU_ERROR_CONTEXT_DESTROYED;
+           result == CU_ERROR_CONTEXT_DESTROYED || result == CU_ERROR_CONTAINED ||
+           result == CU_ERROR_MPS_CLIENT_TERMINATED || result == CU_ERROR_EXTERNAL_DEVICE;
 }
 
 static bool is_survivable_fault(const hk_device *device, cu_result result) {
@@ -106,6 +107,9 @@ hk_status hk_driver_failure(hk_device *device, cu_result result, const char *act
     if (is_fatal(result)) return fail_for_good(device, result);
     hk_text text = {0};
     append_result(&text, device->driver, result);
+    if (result == CU_ERROR_DEVICE_UNAVAILABLE)
+        hk_text_append(&text, ". Its compute mode may admit one process or none: see nvidia-smi, "
+                              "or choose another GPU with HOTKILN_DEVICE.");
     hk_set_error("%s: %s failed: %s", device->id, action, hk_text_string(&text));
     hk_text_free(&text);
     return result == CU_ERROR_OUT_OF_MEMORY ? HK_ERROR_OUT_OF_MEMORY : HK_ERROR_DEVICE;

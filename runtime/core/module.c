@@ -32,6 +32,11 @@ static const char *cure_for(cu_result result) {
         return "the code was built for another GPU: compile it for this one";
     case CU_ERROR_UNSUPPORTED_PTX_VERSION:
         return "the PTX is newer than the driver: update the driver, or use an older NVRTC";
+    case CU_ERROR_JIT_COMPILER_NOT_FOUND:
+        return "the driver lacks its PTX compiler: put the folder of "
+               "libnvidia-ptxjitcompiler.so.1 on LD_LIBRARY_PATH";
+    case CU_ERROR_JIT_COMPILATION_DISABLED:
+        return "the driver may not compile PTX: unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT";
     case CU_ERROR_INVALID_IMAGE:
     case CU_ERROR_INVALID_PTX:
     case CU_ERROR_NOT_FOUND: return "the device refused the code";

@@ -29,7 +29,8 @@ static size_text format_size(uint64_t bytes) {
 }
 
 bool hk_is_pooled(const hk_device *device, hk_memory_kind kind) {
-    return kind == HK_MEMORY_DEVICE && device->properties.memory_pools;
+    return kind == HK_MEMORY_DEVICE && device->properties.memory_pools &&
+           !atomic_load_explicit(&device->pool.is_refused, memory_order_relaxed);
 }
 
 static cu_result create_pool(hk_device *device) {
@@ -39,28 +40,32 @@ static cu_result create_pool(hk_device *device) {
     uint64_t keep_everything = UINT64_MAX;
     cu_pool *pool = NULL;
     cu_result result = device->driver->pool_create(&pool, &properties);
+    if (result == CU_ERROR_NOT_SUPPORTED || result == CU_ERROR_NOT_PERMITTED) {
+        atomic_store(&device->pool.is_refused, true);
+        return CU_SUCCESS;
+    }
     if (result != CU_SUCCESS) return result;
     result = device->driver->pool_set_attribute(pool, CU_POOL_RELEASE_THRESHOLD, &keep_everything);
     atomic_store(&device->pool.native, pool);
     return result;
 }
 
-static cu_result allocate_pooled(hk_stream *stream, uint64_t size, cu_address *address) {
-    hk_device *device = stream->device;
-    hk_pool *pool = &device->pool;
-    if (!atomic_load(&pool->native)) {
-        pthread_mutex_lock(&pool->lock);
-        cu_result result = atomic_load(&pool->native) ? CU_SUCCESS : create_pool(device);
-        pthread_mutex_unlock(&pool->lock);
-        if (result != CU_SUCCESS) return result;
-    }
-    return device->driver->pool_alloc(address, size, atomic_load(&pool->native), stream->native);
+static bool lacks_pool(const hk_device *device, hk_memory_kind kind) {
+    return hk_is_pooled(device, kind) && !atomic_load(&device->pool.native);
 }
 
 static cu_result allocate_once(hk_stream *stream, hk_memory_kind kind, uint64_t size,
                                cu_address *address) {
-    const hk_driver *driver = stream->device->driver;
-    if (hk_is_pooled(stream->device, kind)) return allocate_pooled(stream, size, address);
+    hk_device *device = stream->device;
+    const hk_driver *driver = device->driver;
+    if (lacks_pool(device, kind)) {
+        pthread_mutex_lock(&device->pool.lock);
+        cu_result result = lacks_pool(device, kind) ? create_pool(device) : CU_SUCCESS;
+        pthread_mutex_unlock(&device->pool.lock);
+        if (result != CU_SUCCESS) return result;
+    }
+    if (hk_is_pooled(device, kind))
+        return driver->pool_alloc(address, size, atomic_load(&device->pool.native), stream->native);
     if (kind == HK_MEMORY_DEVICE) return driver->memory_alloc(address, size);
     if (kind == HK_MEMORY_MANAGED)
         return driver->memory_alloc_managed(address, size, CU_MANAGED_ATTACH_GLOBAL);

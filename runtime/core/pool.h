@@ -10,6 +10,7 @@
 typedef struct hk_pool {
     pthread_mutex_t lock;
     _Atomic(cu_pool *) native; /* made on first use; never if the device has no pools */
+    atomic_bool is_refused;    /* by a driver that reports pools and will not make one */
     _Atomic(uint64_t) used;
     _Atomic(uint64_t) peak;
     _Atomic(uint64_t) limit;

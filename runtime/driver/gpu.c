@@ -40,6 +40,8 @@ static const char *cure_for(cu_result result) {
         return "The library does not match the kernel module: reboot after updating the driver.";
     case CU_ERROR_COMPAT_NOT_SUPPORTED:
         return "This GPU cannot use CUDA's `compat` library: take it off LD_LIBRARY_PATH.";
+    case CU_ERROR_SYSTEM_NOT_READY:
+        return "A service of the driver is not running: start nvidia-fabricmanager.";
     case CU_ERROR_NOT_INITIALIZED:
         return "If this process was forked from one that uses CUDA, start it with `spawn`.";
     default: return "See whether nvidia-smi works.";
@@ -77,8 +79,8 @@ static hk_status start(const hk_driver *driver, const char *file, cu_result init
     return init_result == CU_SUCCESS ? HK_OK : explain_init(driver, file, init_result);
 }
 
-/* The driver opens its PTX compiler by name, which fails in a folder off the loader's path unless
- * that library is loaded already. */
+/* The driver opens its PTX compiler by name, as early as in cuInit. That fails in a folder off the
+ * loader's path unless the library is loaded already. */
 static void preload_ptx_compiler(const char *driver_file) {
     hk_list files = {0};
     char *folder = strchr(driver_file, '/') ? hk_path_folder(driver_file) : NULL;
@@ -102,10 +104,10 @@ hk_status hk_gpu_driver_load(const hk_list *files, bool gpu_is_present, hk_drive
             continue;
         }
         const char *missing = hk_library_import(library, imports, HK_COUNT(imports), driver);
+        preload_ptx_compiler(file);
         cu_result result = driver->init ? driver->init(0) : CU_ERROR_STUB_LIBRARY;
         if (result != CU_ERROR_STUB_LIBRARY) {
             hk_text_free(&tried);
-            preload_ptx_compiler(file);
             driver->launches_from_kernels = true;
             return start(driver, file, result, missing);
         }

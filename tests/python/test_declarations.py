@@ -71,6 +71,7 @@ NVRTC_OUT_OF_MEMORY NVRTC_ERROR_OUT_OF_MEMORY
 NVRTC_BUILTINS_FAILED NVRTC_ERROR_BUILTIN_OPERATION_FAILURE
 """
 OUR_OWN = {"CU_DEVICE_ATTRIBUTE_LIMIT"}
+NOT_IN_EARLY_CUDA_12 = {"CU_ERROR_CONTAINED", "CU_ERROR_TENSOR_MEMORY_LEAK"}
 
 MEMBERS = {
     ("cu_pool_properties", "CUmemPoolProps"): """allocation_type allocType
@@ -156,6 +157,8 @@ def test_functions_constants_and_structs(device, tmp_path):
 
     # cudaProfiler.h is a package of its own.
     rows = [row for row in comparisons() if not row[0].startswith("cuProfiler")]
+    if compiler.version < 12090:
+        rows = [row for row in rows if row[0] not in NOT_IN_EARLY_CUDA_12]
     labels, ours, theirs = zip(*rows, strict=True)
     assert len(labels) > 200
     our_headers = '#include "driver/driver.h"\n#include "driver/nvrtc.h"'

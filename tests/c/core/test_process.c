@@ -125,6 +125,79 @@ static void test_a_sticky_fault(void) {
     release_handles_silently();
 }
 
+static cu_result refusal;
+
+static cu_result refuse_stream(cu_stream *native) {
+    (void)native;
+    return refusal;
+}
+
+static void check_the_gpu_is_lost(void) {
+    hk_driver *table = mock_gpu();
+    const bool is_fault = refusal == CU_ERROR_TENSOR_MEMORY_LEAK;
+    const hk_status expected = is_fault ? HK_ERROR_KERNEL_FAULT : HK_ERROR_DEVICE;
+    table->stream_query = table->stream_synchronize = refuse_stream;
+    CHECK_FAILS(hk_stream_synchronize(stream), expected, "restart the process");
+    CHECK_FAILS(hk_buffer_fill(stream, buffer, 0, 0, 4), expected, "restart the process");
+    release_handles_silently();
+}
+
+static void test_each_error_that_cuda_does_not_recover_from(void) {
+    static const cu_result errors[] = {CU_ERROR_CONTAINED, CU_ERROR_TENSOR_MEMORY_LEAK,
+                                       CU_ERROR_MPS_CLIENT_TERMINATED, CU_ERROR_EXTERNAL_DEVICE};
+    for (size_t i = 0; i < HK_COUNT(errors); i++) {
+        refusal = errors[i];
+        in_child(check_the_gpu_is_lost);
+    }
+}
+
+static cu_result refuse_module(cu_module **loaded, const void *image, unsigned count, int *options,
+                               void **values) {
+    (void)loaded, (void)image, (void)count, (void)options, (void)values;
+    return refusal;
+}
+
+static cu_result refuse_context(cu_context **context, int ordinal) {
+    (void)context, (void)ordinal;
+    return refusal;
+}
+
+static void test_a_badly_set_up_driver_gets_a_cure(void) {
+    hk_driver *table = mock_gpu();
+    hk_module *never = NULL;
+    table->module_load = refuse_module;
+    refusal = CU_ERROR_JIT_COMPILER_NOT_FOUND;
+    CHECK_FAILS(hk_module_compile(device, source, NULL, &never), HK_ERROR_COMPILE,
+                "LD_LIBRARY_PATH");
+    refusal = CU_ERROR_JIT_COMPILATION_DISABLED;
+    CHECK_FAILS(hk_module_compile(device, source, NULL, &never), HK_ERROR_COMPILE,
+                "CUDA_DISABLE_JIT");
+    table->context_retain = refuse_context;
+    device->context = NULL;
+    refusal = CU_ERROR_DEVICE_UNAVAILABLE;
+    CHECK_FAILS(hk_device_synchronize(device), HK_ERROR_DEVICE, "compute mode");
+}
+
+static cu_result refuse_pool(cu_pool **pool, const cu_pool_properties *properties) {
+    (void)pool, (void)properties;
+    return CU_ERROR_NOT_SUPPORTED;
+}
+
+static void test_a_refused_pool_means_plain_allocation(void) {
+    static hk_driver table;
+    use_cpu_with("HOTKILN_CPU_POOLS", "1");
+    set_up(NULL);
+    table = *device->driver;
+    table.pool_create = refuse_pool;
+    device->driver = &table;
+    const uint64_t free_before = memory_stats().free;
+    make_handles();
+    CHECK(first_int(stream, buffer) == 5 && memory_stats().free < free_before);
+    release_handles_silently();
+    CHECK_OK(hk_pool_trim(device));
+    CHECK(memory_stats().pool_used == 0 && memory_stats().free == free_before);
+}
+
 static bool stop_at_the_fifth_poll(void *polls) { return ++*(int *)polls % 5 == 0; }
 
 static void test_a_long_wait_can_be_interrupted(void) {
@@ -265,6 +338,9 @@ int main(void) {
     if (launches_are_unchecked()) RUN_IN_CHILD(test_a_kernel_fault);
     if (launches_are_unchecked()) RUN_IN_CHILD(test_a_release_does_not_swallow_a_fault);
     RUN_IN_CHILD(test_a_sticky_fault);
+    RUN(test_each_error_that_cuda_does_not_recover_from);
+    RUN_IN_CHILD(test_a_badly_set_up_driver_gets_a_cure);
+    if (launches_are_unchecked()) RUN_IN_CHILD(test_a_refused_pool_means_plain_allocation);
     RUN_IN_CHILD(test_a_long_wait_can_be_interrupted);
     RUN_IN_CHILD(test_two_devices_and_the_callers_context);
     RUN_IN_CHILD(test_device_names);

@@ -10,9 +10,11 @@ endfunction()
 
 hotkiln_add_fake(fake_driver fake_driver.c IS_STUB=0)
 hotkiln_add_fake(fake_stub fake_driver.c IS_STUB=1)
+hotkiln_add_fake(fake_companion fake_driver.c IS_STUB=1)
+target_link_options(fake_companion PRIVATE LINKER:-soname,libfake-companion.so)
 hotkiln_add_fake(fake_nvrtc fake_nvrtc.c)
 
 foreach(test test_find_driver test_find_nvrtc test_disk_cache)
-  add_dependencies(${test} fake_driver fake_stub fake_nvrtc)
+  add_dependencies(${test} fake_driver fake_stub fake_companion fake_nvrtc)
   target_compile_definitions(${test} PRIVATE FAKES="${CMAKE_CURRENT_BINARY_DIR}/fakes")
 endforeach()

@@ -1,4 +1,6 @@
-/* A driver that can only be started. FAKE_INIT and FAKE_VERSION say what it answers. */
+/* A driver that can only be started. FAKE_INIT and FAKE_VERSION say what it answers, and
+ * FAKE_NEEDS names a library that it opens on starting. */
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,9 +11,15 @@ static int setting(const char *name, int otherwise) {
     return value ? (int)strtol(value, NULL, 10) : otherwise;
 }
 
+static cu_result start(void) {
+    const char *needed = getenv("FAKE_NEEDS");
+    if (needed && !dlopen(needed, RTLD_LAZY)) return CU_ERROR_JIT_COMPILER_NOT_FOUND;
+    return setting("FAKE_INIT", CU_SUCCESS);
+}
+
 static cu_result answer(const char *member, void *first, void *second) {
     if (IS_STUB) return CU_ERROR_STUB_LIBRARY;
-    if (strcmp(member, "init") == 0) return setting("FAKE_INIT", CU_SUCCESS);
+    if (strcmp(member, "init") == 0) return start();
     if (strcmp(member, "version") == 0)
         *(int *)first = setting("FAKE_VERSION", 12040);
     else if (strcmp(member, "error_name") == 0)

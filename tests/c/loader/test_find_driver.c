@@ -18,6 +18,13 @@ static void finds_a_driver_off_the_loaders_path_past_a_stub(void) {
         load("none/libcuda.so.1 junk/libcuda.so.1 stubs/libcuda.so.1 real/libcuda.so.1", true));
 }
 
+/* The stand-in goes by a name of its own, so that a real driver's compiler cannot answer for it. */
+static void the_ptx_compiler_beside_a_driver_is_there_when_it_starts(void) {
+    install_fake("fake_companion", "real/libnvidia-ptxjitcompiler.so.1");
+    setenv("FAKE_NEEDS", "libfake-companion.so", 1);
+    CHECK_OK(load("real/libcuda.so.1", true));
+}
+
 static void only_a_stub_is_no_gpu_and_lists_every_place(void) {
     CHECK_FAILS(load("none/libcuda.so.1 stubs/libcuda.so.1 junk/libcuda.so.1", false),
                 HK_ERROR_NO_GPU, "none/libcuda.so.1: no such file");
@@ -40,6 +47,11 @@ static void a_driver_that_cannot_start_says_why(void) {
     setenv("FAKE_INIT", "803", 1);
     CHECK_FAILS(load("real/libcuda.so.1", false), HK_ERROR_DEVICE, "CUDA_ERROR_OF_THE_FAKE (803)");
     CHECK(strstr(hk_last_error(), "reboot"));
+}
+
+static void a_system_that_is_not_ready_names_the_service(void) {
+    setenv("FAKE_INIT", "802", 1);
+    CHECK_FAILS(load("real/libcuda.so.1", true), HK_ERROR_DEVICE, "nvidia-fabricmanager");
 }
 
 static void an_old_driver_is_refused(void) {
@@ -66,10 +78,12 @@ static void a_wrong_override_is_an_error_every_time(void) {
 
 int main(void) {
     RUN_ALONE(finds_a_driver_off_the_loaders_path_past_a_stub);
+    RUN_ALONE(the_ptx_compiler_beside_a_driver_is_there_when_it_starts);
     RUN_ALONE(only_a_stub_is_no_gpu_and_lists_every_place);
     RUN_ALONE(a_gpu_without_a_driver_is_an_error);
     RUN_ALONE(a_driver_that_sees_no_gpu_is_no_gpu);
     RUN_ALONE(a_driver_that_cannot_start_says_why);
+    RUN_ALONE(a_system_that_is_not_ready_names_the_service);
     RUN_ALONE(an_old_driver_is_refused);
     RUN_ALONE(the_override_names_a_folder);
     RUN_ALONE(a_wrong_override_is_an_error_every_time);
