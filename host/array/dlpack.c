@@ -86,7 +86,7 @@ static dl_tensor describe(const hk_array_info *info, int64_t *strides) {
     bool is_on_host = device_type == DL_CPU || device_type == DL_CUDA_HOST;
     for (int32_t axis = 0; axis < info->ndim; axis++)
         strides[axis] = info->strides[axis] / element_size;
-    return (dl_tensor){.data = (void *)(uintptr_t)info->address,
+    return (dl_tensor){.data = info->size ? (void *)(uintptr_t)info->address : NULL,
                        .device_type = device_type,
                        .device_id =
                            is_on_host ? 0 : hk_device_get_properties(info->device)->ordinal,

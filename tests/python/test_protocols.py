@@ -1,5 +1,6 @@
 """DLPack and the CUDA Array Interface, against NumPy and small producers of our own."""
 
+import ctypes
 import gc
 import types
 import weakref
@@ -149,6 +150,33 @@ def test_dlpack_options():
         array.__dlpack__(stream=-2)
 
 
+def flags_and_data(capsule):
+    """The two words of a DLManagedTensorVersioned that follow its deleter."""
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    tensor = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    return tuple((ctypes.c_uint64 * 2).from_address(tensor + 24))
+
+
+@pytest.mark.parametrize("memory", ["device", "pinned", "managed"])
+def test_a_copy_is_flagged_and_is_in_the_memory_that_was_announced(memory, device):
+    array, is_copied = hk.ones(4, memory=memory), 2
+    assert flags_and_data(array.__dlpack__(max_version=(1, 0))) == (0, array.address)
+    capsule = array.__dlpack__(max_version=(1, 0), copy=True)
+    assert flags_and_data(capsule)[0] == is_copied
+    copy = _import_capsule(types.SimpleNamespace(__dlpack__=lambda **_: capsule), device, None)
+    assert (copy.memory, copy.tolist()) == (memory, [1] * 4) and copy.address != array.address
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not NUMPY_HAS_DLPACK_1, reason="needs NumPy 2.1")
+def test_a_copy_to_the_host_is_flagged():
+    assert flags_and_data(hk.ones(4).__dlpack__(max_version=(1, 0), dl_device=(1, 0)))[0] == 2
+
+
+def test_an_empty_view_is_exported_with_no_address():
+    assert flags_and_data(hk.ones((4, 4))[2:2].__dlpack__(max_version=(1, 0))) == (0, 0)
+
+
 def test_an_array_on_an_unknown_kind_of_device_is_refused():
     foreign = Capsules(hk.zeros(1))
     foreign.__dlpack_device__ = lambda: (10, 0)
@@ -221,6 +249,22 @@ def test_a_bad_interface_is_refused_and_not_kept(entries, error, words):
     del foreign
     gc.collect()
     assert owner() is None
+
+
+@pytest.mark.parametrize("key", ["shape", "typestr", "data"])
+def test_an_incomplete_interface_is_refused(key):
+    foreign = Interface(settled([1]), stream=1)
+    del foreign.__cuda_array_interface__[key]
+    with pytest.raises(ValueError, match=f"of Interface lacks {key}"):
+        hk.asarray(foreign)
+
+
+def test_the_stream_of_an_empty_array_is_left_alone():
+    """It may belong to another device. This one is gone, so any use of it would fail."""
+    elsewhere = hk.Stream(device="cpu")
+    foreign = Interface(hk.zeros((0, 3), "float32"), stream=elsewhere.native)
+    del elsewhere
+    assert hk.asarray(foreign, copy=True).shape == (0, 3)
 
 
 def test_a_launch_waits_for_the_owners_stream():

@@ -79,6 +79,13 @@ static PyObject *from_capsule(PyObject *Py_UNUSED(module), PyObject *args) {
     return Py_BuildValue("iN", status, PyLong_FromVoidPtr(array));
 }
 
+static PyObject *mark_copied(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    bool versioned = false;
+    dl_versioned *tensor = fresh_tensor(capsule, &versioned);
+    if (tensor && versioned) tensor->flags |= DL_IS_COPIED;
+    return Py_NewRef(capsule);
+}
+
 static PyObject *hold_owner(PyObject *Py_UNUSED(module), PyObject *owner) {
     return PyLong_FromVoidPtr(Py_NewRef(owner));
 }
@@ -93,6 +100,7 @@ void hk_python_release_owner(void *owner) {
 static PyMethodDef methods[] = {
     {"to_capsule", to_capsule, METH_VARARGS, "(array, consumer, versioned) -> (status, capsule)"},
     {"from_capsule", from_capsule, METH_VARARGS, "(stream, capsule) -> (status, array)"},
+    {"mark_copied", mark_copied, METH_O, "(capsule) -> it, flagged as a copy if it has flags"},
     {"hold_owner", hold_owner, METH_O, "(object) -> the address of a new reference to it"},
     {0},
 };

@@ -15,6 +15,13 @@ LEGACY_STREAM = 1  # what DLPack and the CUDA Array Interface call the default s
 _NUMPY_2_1 = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 1)
 
 
+def _copy_in_same_memory(array: Any) -> Any:
+    """The consumer has been told the kind of memory already, by __dlpack_device__."""
+    from ._creation import asarray  # that module needs this one
+
+    return asarray(array, copy=True, memory=array.memory)
+
+
 class Exporter:
     """A base class of Array."""
 
@@ -46,15 +53,16 @@ class Exporter:
                     + (" without a copy" if copy is False else "")
                 )
             host: Any = self.numpy()
-            return host.__dlpack__(max_version=max_version) if _NUMPY_2_1 else host.__dlpack__()
+            options = {"max_version": max_version} if _NUMPY_2_1 else {}
+            return native.mark_copied(host.__dlpack__(**options))
         consumer = LEGACY_STREAM if stream is None else integer(stream, "stream")
-        exported = self.copy() if copy else self
+        exported = _copy_in_same_memory(self) if copy else self
         status, capsule = native.to_capsule(address_of(exported._handle), consumer, versioned)
         try:
             check(status)
         except (TypeError, ValueError) as error:
             raise BufferError(str(error)) from None
-        return capsule
+        return native.mark_copied(capsule) if copy else capsule
 
     @property
     def __cuda_array_interface__(self: Any) -> dict[str, Any]:

@@ -51,7 +51,8 @@ class Borrowed:
         if isinstance(unwrapped, Array) and unwrapped is not source and not _is_jax(source):
             stream = _stream_for(unwrapped.device, self._stream)
             _refuse_capture(stream)
-            self._owners.add((stream, _owner_stream(source)))
+            if unwrapped.size:
+                self._owners.add((stream, _owner_stream(source)))
         return unwrapped
 
     def take_address(self, tensor: Any) -> int | None:
@@ -94,7 +95,14 @@ def _interface_of(source: Any) -> Mapping[str, Any]:
     if _is_instance(source, "cupy", "ndarray"):
         with source.device:  # it names the stream of CuPy's current device
             return dict(source.__cuda_array_interface__)
-    return getattr(source, "__cuda_array_interface__", {})
+    interface = getattr(source, "__cuda_array_interface__", {})
+    missing = [key for key in ("shape", "typestr", "data") if interface and key not in interface]
+    if missing:
+        raise ValueError(
+            f"the __cuda_array_interface__ of {type(source).__name__} lacks {', '.join(missing)}: "
+            "pass a copy on the host"
+        )
+    return interface
 
 
 def _tells_all(interface: Mapping[str, Any]) -> bool:
@@ -225,9 +233,11 @@ def _from_interface(source: Any, interface: Mapping[str, Any], stream: Stream | 
             raise ValueError(f"__cuda_array_interface__ has strides {strides} for shape {shape}")
     address, read_only = interface["data"]
     address = integer(address or 0, "an address", signed=False)
-    device, memory = _locate(address) if 0 not in shape else (Device(), lib.HK_MEMORY_DEVICE)
+    # No address tells an empty array's device, so its stream may be another device's.
+    is_empty = 0 in shape
+    device, memory = (Device(), lib.HK_MEMORY_DEVICE) if is_empty else _locate(address)
     stream = _stream_for(device, stream)
-    if interface.get("stream") is not None:
+    if interface.get("stream") is not None and not is_empty:
         _order(device, first=interface["stream"], then=stream.native)
 
     layout = describe(dtype, shape, strides)
