@@ -10,10 +10,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-hk_status hk_file_read(const char *path, size_t limit, hk_text *content) {
+static hk_status check_size(const char *path, size_t size, size_t limit) {
+    if (size <= limit) return HK_OK;
+    return hk_fail(HK_ERROR_FILE, "%s is larger than the limit of %zu bytes", path, limit);
+}
+
+hk_status hk_file_read_open(int file, const char *path, size_t limit, hk_text *content) {
     hk_status status = HK_OK;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    HK_REQUIRE(file >= 0, HK_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+    struct stat about;
+    if (fstat(file, &about) == 0) HK_TRY(check_size(path, (size_t)about.st_size, limit));
     for (size_t total = 0;;) {
         char chunk[16384];
         ssize_t size = read(file, chunk, sizeof chunk);
@@ -21,13 +26,19 @@ hk_status hk_file_read(const char *path, size_t limit, hk_text *content) {
         if (size < 0 && errno == EINTR) continue;
         HK_REQUIRE(size > 0, HK_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
         total += (size_t)size;
-        HK_REQUIRE(total <= limit, HK_ERROR_FILE, "%s is larger than the limit of %zu bytes", path,
-                   limit);
+        HK_TRY(check_size(path, total, limit)); /* a pipe has no size, and a file can grow */
         hk_text_append_bytes(content, chunk, (size_t)size);
     }
     status = hk_text_status(content);
 done:
-    if (file >= 0) close(file);
+    return status;
+}
+
+hk_status hk_file_read(const char *path, size_t limit, hk_text *content) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return hk_fail(HK_ERROR_FILE, "cannot open %s: %s", path, strerror(errno));
+    hk_status status = hk_file_read_open(file, path, limit, content);
+    close(file);
     return status;
 }
 

@@ -7,6 +7,9 @@
 /* Appends the file's bytes. A file of more than `limit` bytes is an error. */
 hk_status hk_file_read(const char *path, size_t limit, hk_text *content);
 
+/* The same for a file that is open already. `path` is for messages. */
+hk_status hk_file_read_open(int file, const char *path, size_t limit, hk_text *content);
+
 /* Appends what changes when the file or folder is replaced or written to. */
 void hk_file_append_stamp(const char *path, hk_text *stamp);
 

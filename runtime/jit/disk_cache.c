@@ -76,11 +76,21 @@ static bool name_entry(const char *folder, const hk_text *key, const char *kind,
 }
 
 /* An entry is code that will be run, so one that somebody else could have written is not used. */
-static bool is_trusted(const char *path) {
+static bool is_trusted(int file) {
     struct stat about;
-    return lstat(path, &about) == 0 && S_ISREG(about.st_mode) &&
+    return fstat(file, &about) == 0 && S_ISREG(about.st_mode) &&
            (about.st_uid == geteuid() || about.st_uid == 0) &&
            !(about.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* Judges the open file, since in a shared folder the name can come to mean another at any time. */
+static bool read_entry(const char *path, hk_text *entry) {
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (file < 0) return false;
+    bool is_read =
+        is_trusted(file) && hk_file_read_open(file, path, MAX_ENTRY_SIZE, entry) == HK_OK;
+    close(file);
+    return is_read;
 }
 
 /* Steps over the next part. NULL if it does not fit. */
@@ -113,12 +123,9 @@ static bool unpack(const hk_text *entry, const hk_text *key, hk_text *const *par
 bool hk_disk_cache_get(const hk_text *key, const char *kind, hk_text *const *parts, size_t count) {
     char folder[PATH_MAX];
     char path[PATH_MAX];
-    if (!size_limit() || !name_folder(folder) || !name_entry(folder, key, kind, path) ||
-        !is_trusted(path))
-        return false;
+    if (!size_limit() || !name_folder(folder) || !name_entry(folder, key, kind, path)) return false;
     hk_text entry = {0};
-    bool is_hit =
-        hk_file_read(path, MAX_ENTRY_SIZE, &entry) == HK_OK && unpack(&entry, key, parts, count);
+    bool is_hit = read_entry(path, &entry) && unpack(&entry, key, parts, count);
     hk_text_free(&entry);
     /* Eviction goes by this time. */
     if (is_hit) (void)utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);

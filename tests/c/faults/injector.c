@@ -67,7 +67,7 @@ FILE_CALL(int, rename, (const char *from, const char *to), (from, to), -1)
 FILE_CALL(int, mkdir, (const char *path, mode_t mode), (path, mode), -1)
 FILE_CALL(DIR *, opendir, (const char *path), (path), NULL)
 FILE_CALL(int, stat, (const char *path, struct stat *about), (path, about), -1)
-FILE_CALL(int, lstat, (const char *path, struct stat *about), (path, about), -1)
+FILE_CALL(int, fstat, (int file, struct stat *about), (file, about), -1)
 FILE_CALL(char *, realpath, (const char *path, char *whole), (path, whole), NULL)
 FILE_CALL(char *, getcwd, (char *path, size_t size), (path, size), NULL)
 /* clang-format on */
