@@ -63,6 +63,8 @@ def _module(
     *,
     use_range: bool = False,
 ) -> SourceModule:
+    if not (isinstance(name, str) and name.isidentifier()):
+        raise ValueError(f"{name!r} is no name for a kernel: use letters, digits and underscores")
     source = _KERNEL.format(
         preamble=preamble,
         name=name,
