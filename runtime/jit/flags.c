@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "jit/request.h"
+#include "jit/tokens.h"
 
 typedef enum action {
     DROP,   /* for nvcc itself, the host compiler or the linker, or always on */
@@ -144,6 +145,19 @@ static bool is_for_nvrtc(const char *macro) {
     return *macro == '_' || hk_starts_with(macro, "NDEBUG") || hk_starts_with(macro, "CUDA_");
 }
 
+/* An open comment or raw string would swallow the macros after it, as it would this last mark. */
+static hk_status check_macro(const char *macro) {
+    char *text = hk_format("%s\n\n;", macro);
+    if (!text) return hk_fail_host_memory();
+    hk_lexeme last = {0};
+    for (hk_lexeme at = hk_lexeme_first(text); at.kind; at = hk_lexeme_after(at)) last = at;
+    bool is_closed = last.start == text + strlen(text) - 1;
+    free(text);
+    if (is_closed) return HK_OK;
+    return hk_fail(HK_ERROR_VALUE, "the macro `%.100s` opens a comment or a raw string: close it",
+                   macro);
+}
+
 static void define(hk_request *request, const char *macro) {
     int length = (int)strcspn(macro, "=");
     hk_list_adopt(&request->macros, strndup(macro, strcspn(macro, "=(")));
@@ -199,6 +213,7 @@ hk_status hk_request_read_flags(hk_request *request, const char *const *options,
             HK_REQUIRE(++i < count, HK_ERROR_VALUE, "the option `%s` needs a value", option);
             value = options[i];
         }
+        if (known->action == DEFINE || known->action == UNDEFINE) HK_TRY(check_macro(value));
         HK_TRY(apply(request, known, value));
     }
     HK_REQUIRE_MEMORY(!request->macros.failed && !request->definitions.failed);

@@ -65,10 +65,23 @@ static void add_header(arguments *call, const char *name, char *text) {
     hk_list_adopt(&call->header_texts, text);
 }
 
-/* Under its path, a file still finds those beside it. */
-static void add_alias(arguments *call, const char *spelling, const char *path) {
-    if (strcmp(spelling, path) != 0)
+static const char *text_of(const hk_request *request, const char *path) {
+    for (size_t i = 1; i < request->input_count; i++)
+        if (strcmp(request->inputs[i].name, path) == 0) return request->inputs[i].text;
+    return NULL;
+}
+
+/* Under its path, a file still finds those beside it. But a quote or a line break in the path would
+ * end the #include, and make source of the rest. */
+static void add_alias(const hk_request *request, const char *spelling, const char *path,
+                      arguments *call) {
+    if (strcmp(spelling, path) == 0) return;
+    if (!strpbrk(path, "\"\r\n")) {
         add_header(call, spelling, hk_format("#include \"%s\"\n", path));
+        return;
+    }
+    const char *text = text_of(request, path);
+    if (text) add_header(call, spelling, strdup(text));
 }
 
 static void add_headers(const hk_request *request, const hk_recipe *recipe, arguments *call) {
@@ -77,10 +90,10 @@ static void add_headers(const hk_request *request, const hk_recipe *recipe, argu
         const hk_input *input = &request->inputs[i];
         if (input->is_file && !input->alias && !replays) continue;
         add_header(call, input->name, strdup(input->text));
-        if (input->alias && !replays) add_alias(call, input->alias, input->name);
+        if (input->alias && !replays) add_alias(request, input->alias, input->name, call);
     }
     for (size_t i = 0; replays && i < request->spellings.count; i++)
-        add_alias(call, request->spellings.items[i], request->meanings.items[i]);
+        add_alias(request, request->spellings.items[i], request->meanings.items[i], call);
     add_header(call, DEFINITIONS, strdup(hk_text_string(&request->definitions)));
     hk_standard_add_headers(request->compiler, &request->shadowed, &recipe->own,
                             &call->header_names, &call->header_texts);
@@ -125,7 +138,7 @@ static void add_flags(const hk_request *request, hk_goal goal, hk_arch arch, arg
     if (has_flag(request, "-G", "--device-debug")) return;
     if (wants_types)
         hk_list_add(flags, "-G");
-    else if (request->target.ptx)
+    else if (request->target.ptx && !call->wants_cubin)
         hk_list_add_once(flags, "--generate-line-info");
 }
 
@@ -210,6 +223,41 @@ static void restore_file_names(const hk_request *request, hk_text *ptx) {
     free(prefix);
 }
 
+/* NVRTC writes a quote in a file's name as \", where the assembler would end the name and read the
+ * rest as PTX. It passes over the octal form. */
+static void hide_quotes_in_file_names(hk_text *ptx) {
+    if (!strstr(hk_text_string(ptx), "\\\"")) return;
+    hk_text hidden = {.failed = ptx->failed};
+    const char *copied = ptx->data;
+    for (const char *at = copied; (at = strstr(at, "\t.file\t"));)
+        for (; *at && *at != '\n'; at++) {
+            if (*at != '\\' || !at[1] || *++at != '"') continue;
+            hk_text_append_bytes(&hidden, copied, (size_t)(at - copied));
+            hk_text_append(&hidden, "042");
+            copied = at + 1;
+        }
+    hk_text_append(&hidden, copied);
+    hk_text_free(ptx);
+    *ptx = hidden;
+}
+
+/* For a cubin, the names go to the assembler inside NVRTC, where nothing can hide a quote. */
+static hk_status refuse_quotes_in_file_names(const hk_request *request) {
+    if (!has_flag(request, "-G", "--device-debug") &&
+        !has_flag(request, "-lineinfo", "--generate-line-info"))
+        return HK_OK;
+    for (size_t i = 0; i < request->input_count; i++) {
+        const char *name = request->inputs[i].name;
+        if (*name != '/' && !strchr(name, '"')) name = request->working_folder;
+        if (name && strchr(name, '"'))
+            return hk_fail(HK_ERROR_VALUE,
+                           "line information cannot hold the quote in %s: rename it, or leave out "
+                           "-lineinfo and -G",
+                           name);
+    }
+    return HK_OK;
+}
+
 static hk_status explain(const hk_request *request, nvrtc_result result, const hk_output *output) {
     const char *log = hk_text_string(&output->log);
     if (result == NVRTC_OUT_OF_MEMORY) return hk_fail_host_memory();
@@ -233,11 +281,13 @@ hk_status hk_pass_run(const hk_request *request, const hk_recipe *recipe, hk_out
     add_flags(request, recipe->goal, arch, &call);
     HK_REQUIRE_MEMORY(!call.source.failed && !call.flags.failed && !call.header_names.failed &&
                       !call.header_texts.failed && !call.expressions.failed);
+    if (call.wants_cubin) HK_TRY(refuse_quotes_in_file_names(request));
     double start = hk_seconds();
     nvrtc_result result = call_nvrtc(request, &call, output);
     hk_log(HK_LOG_INFO, "NVRTC ran on %s with %s in %.0f ms", request->inputs[0].name,
            call.flags.items[0], (hk_seconds() - start) * 1e3);
     restore_file_names(request, &output->ptx);
+    hide_quotes_in_file_names(&output->ptx);
     HK_REQUIRE_MEMORY(!output->cubin.failed && !output->ptx.failed && !output->log.failed &&
                       !output->symbols.failed);
     if (result != NVRTC_SUCCESS || !output->ptx.size) HK_TRY(explain(request, result, output));
