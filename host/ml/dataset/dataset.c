@@ -73,6 +73,8 @@ static hk_status append(hk_dataset *dataset, hk_host_block block) {
     hk_status status = HK_OK;
     const int64_t rows = block.tables[HK_DATA].rows;
     const int64_t least = dataset->rows ? hk_dataset_row_at(dataset, dataset->rows - 1) + 1 : 0;
+    HK_REQUIRE(rows <= MOST_ROW_NUMBER, HK_ERROR_VALUE,
+               "data has %" PRId64 " rows, and the limit is 2^46: give it in parts", rows);
     HK_REQUIRE(block.first_row >= least && block.first_row <= MOST_ROW_NUMBER - rows,
                HK_ERROR_VALUE,
                "first_row is %" PRId64 ", but the block's rows must be numbered from %" PRId64

@@ -85,6 +85,7 @@ hk_status hk_kmeans(hk_stream *stream, hk_array *data, int64_t k, const hk_kmean
     HK_REQUIRE_ARG(labels);
     HK_TRY(hk_kmeans_check_stats(stats));
     HK_TRY(hk_kmeans_options_read(options, &read));
+    HK_TRY(hk_kmeans_check_most_clusters(k));
     HK_TRY(hk_kmeans_shard_create(stream, data, &read, &shard));
     HK_TRY(hk_kmeans_check_k(hk_kmeans_count_rows(shard), k));
     const hk_lloyd loop = {.steps = &steps,

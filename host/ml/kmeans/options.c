@@ -70,7 +70,7 @@ hk_status hk_kmeans_check_stats(const hk_kmeans_stats *stats) {
     return hk_fail(HK_ERROR_VALUE, "set the struct_size of hk_kmeans_stats first");
 }
 
-static hk_status check_most_clusters(int64_t k) {
+hk_status hk_kmeans_check_most_clusters(int64_t k) {
     if (k <= MOST_CLUSTERS) return HK_OK;
     return hk_fail(HK_ERROR_VALUE, "k is %" PRId64 ", and the limit is %d", k, MOST_CLUSTERS);
 }
@@ -83,7 +83,7 @@ hk_status hk_kmeans_check_k(hk_kmeans_row_count count, int64_t k) {
     const int64_t rows = count.present;
     if (rows && !count.has_weight)
         return hk_fail(HK_ERROR_VALUE, "all weights are zero: give some rows a weight");
-    if (k >= 1 && k <= rows) return check_most_clusters(k);
+    if (k >= 1 && k <= rows) return hk_kmeans_check_most_clusters(k);
     if (!rows)
         return hk_fail(HK_ERROR_VALUE, "data has no rows that take part, so there are no clusters");
     return hk_fail(HK_ERROR_VALUE,
@@ -99,7 +99,7 @@ hk_status hk_kmeans_check_centres(hk_stream *stream, const hk_array *centres, in
     HK_TRY(hk_ml_check_matrix(stream, info, role));
     HK_REQUIRE(info->shape[0] > 0, HK_ERROR_VALUE, "%s has no rows: give at least one centre",
                role);
-    HK_TRY(check_most_clusters(info->shape[0]));
+    HK_TRY(hk_kmeans_check_most_clusters(info->shape[0]));
     HK_REQUIRE(features < 0 || info->shape[1] == features, HK_ERROR_VALUE,
                "%s has %" PRId64 " features, but data has %" PRId64, role, info->shape[1],
                features);

@@ -115,6 +115,7 @@ static inline hk_buffer *hk_buffer_of(const hk_array *array) {
 hk_status hk_kmeans_options_read(const hk_kmeans_options *given, hk_kmeans_options *options);
 hk_status hk_kmeans_check_stats(const hk_kmeans_stats *stats);
 hk_status hk_kmeans_check_k(hk_kmeans_row_count count, int64_t k);
+hk_status hk_kmeans_check_most_clusters(int64_t k); /* the part that needs no pass over the rows */
 hk_dtype hk_kmeans_center_dtype(const hk_kmeans_options *options, hk_dtype of_data);
 
 /* A negative `features` allows any number. */

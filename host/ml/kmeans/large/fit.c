@@ -48,6 +48,7 @@ hk_status hk_kmeans_leader_fit(hk_kmeans_leader *leader, int64_t k, int64_t room
     static const hk_lloyd_steps steps = {seed, begin, iterate, conclude};
     hk_status status = HK_OK;
     const hk_kmeans_options *options = &leader->options;
+    HK_TRY(hk_kmeans_check_most_clusters(k));
     HK_TRY(hk_kmeans_leader_survey(leader, k));
     HK_TRY(hk_kmeans_check_k(leader->count, k));
     if (options->initial_centers)
