@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any, Literal, SupportsIndex, TypeAlias, cast
 
 import numpy as np
@@ -210,9 +211,16 @@ def is_sequence(value: object) -> bool:
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
 
 
+def integers(given: Shape, most: int | None = None) -> list[int]:
+    sizes: Any = given if is_sequence(given) else (given,)
+    return [integer(size, "a dimension") for size in islice(sizes, most)]
+
+
 def dimensions(shape: Shape) -> list[int]:
-    sizes: Any = shape if is_sequence(shape) else (shape,)
-    return [integer(size, "a dimension") for size in sizes]
+    sizes = integers(shape, _dtypes.MAX_DIMS + 1)
+    if len(sizes) > _dtypes.MAX_DIMS:
+        raise ValueError(f"an array has 0 to {_dtypes.MAX_DIMS} dimensions, and the shape has more")
+    return sizes
 
 
 def _allocation(shape: Shape, dtype: DType, device: DeviceLike, memory: str) -> tuple[object, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 import hotkiln as hk
 
 from ._array import Array, require_convertible
-from ._creation import Shape, asarray, dimensions
+from ._creation import Shape, asarray, dimensions, integers
 from ._device import DeviceLike
 from ._dtypes import is_record, name_of
 from ._ffi import integer, lib
@@ -123,13 +123,13 @@ def hstack(arrays: Iterable[Any], /, *, dtype: Any = None) -> Array:
 def roll(x: Any, /, shift: Shape, axis: Axes = None) -> Array:
     """Moves the elements along axes, or in flat order. Those that leave come in again."""
     with Operation(x, records=True) as op:
-        (x,), shifts = op.arrays, dimensions(shift)
+        (x,), shifts = op.arrays, integers(shift)
         if axis is None:
             shifts = [step * x.itemsize for step in shifts] if is_record(x.dtype) else shifts
             return op.result(
                 lib.hk_roll, x._handle, shifts, axis_list(None)[0], len(shifts), like=x
             )
-        shifts, axes = (part.tolist() for part in np.broadcast_arrays(shifts, dimensions(axis)))
+        shifts, axes = (part.tolist() for part in np.broadcast_arrays(shifts, integers(axis)))
         numbers = axis_list([own_axis(x, number) for number in axes])
         return op.result(lib.hk_roll, x._handle, shifts, *numbers, like=x)
 

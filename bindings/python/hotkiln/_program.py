@@ -12,6 +12,7 @@ from ._ffi import CData, T, check, create, encode, ffi, lib, prepare_library
 Path: TypeAlias = "str | os.PathLike[str]"
 
 _IMAGE_SUFFIXES = (".cubin", ".ptx")
+_LARGEST_IMAGE = 1 << 30
 
 
 class KernelResources(NamedTuple):
@@ -81,6 +82,8 @@ class Settings:
         name = encode(os.fsencode(path), "a path")
         with open(path, "rb") as file:  # also for a source, to get Python's own kinds of OSError
             if os.fsdecode(name).endswith(_IMAGE_SUFFIXES):
+                if os.fstat(file.fileno()).st_size > _LARGEST_IMAGE:
+                    raise ValueError(f"{path} is larger than the limit of {_LARGEST_IMAGE} bytes")
                 return self.take_image(file.read())
         return create("program", lib.hk_program_compile_file, name, self._c, target)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _dtypes
 from ._array import Array, adopt, describe, make_array
-from ._creation import Shape, asarray, dimensions, is_sequence
+from ._creation import Shape, asarray, dimensions, integers, is_sequence
 from ._dtypes import CODES, DType, is_record
 from ._ffi import CData, check, create, ffi, integer, lib
 from ._operation import Axes, axis_list, axis_number
@@ -161,7 +161,7 @@ def array_split(x: Any, /, indices_or_sections: Shape, axis: SupportsIndex = 0) 
     """Views between the given positions, or so many views of nearly equal length."""
     x = as_array(x)
     extent = len(moveaxis(x, axis, 0))
-    cuts = dimensions(indices_or_sections)
+    cuts = integers(indices_or_sections)
     if not is_sequence(indices_or_sections):
         if cuts[0] < 1:
             raise ValueError(f"the number of sections must be positive, not {cuts[0]}")
