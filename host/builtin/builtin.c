@@ -38,8 +38,7 @@ hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const 
                        variant.settings[count]);
         flags[count] = defines[count];
     }
-    /* Not in PTX: checked mode cannot see what Hopper's own instructions read. */
-    if (target->sm == 90 && !target->ptx) flags[count++] = "-arch=sm_90a";
+    if (hk_builtin_has_sm_90a(target)) flags[count++] = "-arch=sm_90a";
     hk_compile_options options;
     hk_compile_options_init(&options);
     options.options = flags;

@@ -19,6 +19,13 @@ typedef struct hk_family {
     const char *macros[HK_MAX_SETTINGS];
 } hk_family;
 
+/* Whether the kernels get Hopper's own instructions. Not in PTX: checked mode cannot see what those
+ * read. Their tensor maps came with CUDA 12. */
+static inline bool hk_builtin_has_sm_90a(const hk_target *target) {
+    return target->sm == 90 && !target->ptx &&
+           (!target->driver_version || target->driver_version >= 12000);
+}
+
 hk_status hk_builtin_compile(const hk_family *family, hk_variant variant, const hk_target *target,
                              hk_program **program);
 
@@ -44,6 +51,13 @@ hk_status hk_builtin_launch(hk_stream *stream, const hk_family *family, hk_varia
 
 hk_status hk_launch_with_geometry(hk_stream *stream, hk_kernel *kernel, hk_geometry geometry,
                                   const hk_arg *args, size_t arg_count);
+
+/* Whether `blocks` that each use so much shared memory fit on one multiprocessor. */
+static inline bool hk_shared_fits(const hk_device_properties *device, uint64_t shared, int blocks) {
+    uint64_t with_reserve = shared + 1024; /* the driver's, in each block */
+    return shared <= device->max_shared_per_block &&
+           with_reserve * (uint64_t)blocks <= device->shared_per_multiprocessor;
+}
 
 #define HK_BY_VALUE(record) hk_arg_struct(&(record), sizeof(record), NULL)
 

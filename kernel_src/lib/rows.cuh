@@ -65,6 +65,17 @@ struct LaneGroup {
     }
 };
 
+__device__ inline u32 or_of_warp(u32 bits) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_or_sync(all_lanes, bits);
+#else
+    if (!__any_sync(all_lanes, bits)) return 0;
+    for (u32 distance = 16; distance; distance /= 2)
+        bits |= __shfl_xor_sync(all_lanes, bits, distance);
+    return bits;
+#endif
+}
+
 __device__ inline double infinity() { return __longlong_as_double(0x7FF0000000000000); }
 
 // The greatest T that is not above `value`; integers saturate.

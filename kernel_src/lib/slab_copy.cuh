@@ -19,7 +19,7 @@ template <int Rows, int Bytes, int Threads> class SlabCopy {
     static_assert(rows_per_pass % 8 == 0, "each pass must repeat the swizzle");
     static_assert(Rows < rows_per_pass || Rows % rows_per_pass == 0, "passes must be whole");
 
-    const u32 row = threadIdx.x / chunks_per_row;
+    const u32 row = threadIdx.x % Threads / chunks_per_row;
     const u32 chunk = threadIdx.x % chunks_per_row;
 #if __CUDA_ARCH__ < 800
     uint4 held[passes];
@@ -31,22 +31,44 @@ template <int Rows, int Bytes, int Threads> class SlabCopy {
         return slab + swizzled<Bytes>(row, chunk) + pass * rows_per_pass * Bytes;
     }
 
+    __device__ void start_pass(u32 slab, int pass, const void *from) {
+#if __CUDA_ARCH__ >= 800
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
+                     :
+                     : "r"(target(slab, pass)), "l"(__cvta_generic_to_global(from))
+                     : "memory");
+#else
+        held[pass] = __ldg(static_cast<const uint4 *>(from));
+#endif
+    }
+
   public:
     // `source(row, byte)` gives the global address of that part of the slab.
     template <class Source> __device__ void start(u32 slab, Source source) {
         if (!takes_part()) return;
 #pragma unroll
-        for (int pass = 0; pass < passes; pass++) {
-            const void *from = source(row + pass * rows_per_pass, chunk * 16);
-#if __CUDA_ARCH__ >= 800
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                         :
-                         : "r"(target(slab, pass)), "l"(__cvta_generic_to_global(from))
-                         : "memory");
-#else
-            held[pass] = __ldg(static_cast<const uint4 *>(from));
-#endif
-        }
+        for (int pass = 0; pass < passes; pass++)
+            start_pass(slab, pass, source(row + pass * rows_per_pass, chunk * 16));
+    }
+
+    // For rows that take a load to find: where this thread's part of their first slab lies.
+    struct Sources {
+        const u8 *of_pass[passes];
+    };
+
+    template <class RowAt> __device__ Sources locate(RowAt row_at) const {
+        static_assert(Rows >= rows_per_pass);
+        Sources sources;
+#pragma unroll
+        for (int pass = 0; pass < passes; pass++)
+            sources.of_pass[pass] = row_at(row + pass * rows_per_pass) + chunk * 16;
+        return sources;
+    }
+
+    __device__ void start(u32 slab, const Sources &sources, u32 byte) {
+#pragma unroll
+        for (int pass = 0; pass < passes; pass++)
+            start_pass(slab, pass, sources.of_pass[pass] + byte);
     }
 
     // Call this as late as possible after start.
@@ -63,6 +85,10 @@ template <int Rows, int Bytes, int Threads> class SlabCopy {
 #endif
     }
 };
+
+__device__ inline void prefetch_to_l2(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
 
 __device__ inline void close_copy_group() {
 #if __CUDA_ARCH__ >= 800

@@ -65,6 +65,10 @@ typedef struct cu_fill_node {
     size_t width, height;
 } cu_fill_node;
 
+typedef struct cu_tensor_map {
+    uint64_t words[16];
+} cu_tensor_map;
+
 /* X(member, exact symbol, required, parameters). A bare name can be an older ABI of the function,
  * and the newest suffix can take other arguments, so each version is fixed here. */
 /* clang-format off */
@@ -142,6 +146,7 @@ typedef struct cu_fill_node {
     X(graph_instantiate, cuGraphInstantiateWithFlags, true, (cu_executable **executable, cu_graph *graph, unsigned long long flags)) \
     X(executable_launch, cuGraphLaunch, true, (cu_executable *executable, cu_stream *stream)) \
     X(executable_destroy, cuGraphExecDestroy, true, (cu_executable *executable)) \
+    X(tensor_map_encode, cuTensorMapEncodeTiled, false, (cu_tensor_map *map, int type, uint32_t rank, void *first, const uint64_t *shape, const uint64_t *strides, const uint32_t *tile, const uint32_t *steps, int interleave, int swizzle, int promotion, int fill)) \
     X(launch, cuLaunchKernel, true, (cu_function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, cu_stream *stream, void **parameters, void **extra)) \
     X(launch_cooperative, cuLaunchCooperativeKernel, true, (cu_function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, cu_stream *stream, void **parameters))
 /* clang-format on */

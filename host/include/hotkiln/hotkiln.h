@@ -34,6 +34,7 @@
 #include <hotkiln/sorting.h>
 #include <hotkiln/status.h>
 #include <hotkiln/stream.h>
+#include <hotkiln/tensor_map.h>
 #include <hotkiln/views.h>
 
 #endif

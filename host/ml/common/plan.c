@@ -36,15 +36,3 @@ ml_problem hk_ml_problem(const hk_array_info *data, int metric, int filter, unsi
 unsigned hk_ml_tensor_pitch(int64_t row_bytes) {
     return (unsigned)hk_round_up(row_bytes, row_bytes > 512 ? 128 : 64);
 }
-
-uint64_t hk_tile_shared(hk_tile_shape shape, int64_t pitch) {
-    int64_t ring = (int64_t)shape.stages * shape.slab;
-    return (uint64_t)(hk_tile_rows_b(shape) * ring +
-                      hk_tile_rows_a(shape) * (shape.resident ? pitch : ring));
-}
-
-bool hk_ml_shared_fits(const hk_device_properties *device, uint64_t shared, int blocks) {
-    uint64_t with_reserve = shared + 1024; /* the driver's, in each block */
-    return shared <= device->max_shared_per_block &&
-           with_reserve * (uint64_t)blocks <= device->shared_per_multiprocessor;
-}

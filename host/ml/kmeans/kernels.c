@@ -1,5 +1,7 @@
 #include "ml/kmeans/kernels.h"
 
+#include "base/error.h"
+
 const hk_family hk_kmeans_pack_rows_family = {
     "ml/kmeans/pack_rows.cu", "kmeans_pack_rows", {"DATA", "FILTER"}};
 const hk_family hk_kmeans_survey_family = {"ml/kmeans/survey.cu", "kmeans_survey", {"DATA"}};
@@ -28,7 +30,7 @@ static const hk_variant only_variant = {{0}};
 hk_variant hk_kmeans_tile_variant(hk_kmeans_tile tile) {
     hk_tile_shape shape = tile.shape;
     return (hk_variant){{shape.warps_a, shape.warps_b, shape.fragments_a, shape.fragments_b,
-                         shape.slab, shape.stages, shape.resident, tile.blocks}};
+                         shape.slab, shape.stages, shape.mode, tile.blocks}};
 }
 
 hk_variant hk_kmeans_direct_variant(const hk_kmeans_shard *shard) {
@@ -115,30 +117,44 @@ hk_status hk_kmeans_launch_prune(const hk_kmeans_shard *shard, hk_stream *stream
 static hk_status launch_filter(const hk_kmeans_shard *shard, hk_stream *stream,
                                const kmeans_search *search, hk_buffer *list, hk_buffer *labels) {
     const ml_problem *problem = &shard->problem;
+    const hk_kmeans_centres *centres = &shard->centres;
+    const bool screens = search->scope == KMEANS_STILL_ROWS;
+    const bool is_direct = !hk_kmeans_uses_tensor_cores(shard);
+    hk_buffer *packed_centres = screens ? centres->movers : centres->packed;
     const hk_family *family = &hk_kmeans_direct_filter_family;
     hk_variant variant = hk_kmeans_direct_variant(shard);
     hk_geometry geometry = {hk_ceil_div(search->count, SMALL_BLOCK), SMALL_BLOCK, 0};
-    if (hk_kmeans_uses_tensor_cores(shard)) {
+    int64_t most_each = 48;
+    hk_tensor_map map = {{0}};
+    if (!is_direct) {
         hk_kmeans_tile tile =
-            hk_kmeans_plan_filter_tile(hk_properties(stream), problem->pitch, shard->centres.most);
+            hk_kmeans_plan_filter_tile(hk_tile_device_of(stream), problem->pitch, centres->most);
+        hk_status status = hk_tile_map(tile.shape, packed_centres, problem->pitch,
+                                       hk_tile_rows_b(tile.shape), &map);
+        if (status != HK_OK) return status;
         family = &hk_kmeans_tensor_filter_family;
         variant = hk_kmeans_tile_variant(tile);
         geometry = (hk_geometry){hk_ceil_div(search->count, hk_tile_rows_a(tile.shape)),
-                                 (int64_t)32 * tile.shape.warps_a * tile.shape.warps_b,
+                                 hk_tile_threads(tile.shape),
                                  hk_kmeans_filter_shared(tile.shape, problem->pitch)};
+        if (hk_tile_is_by_groups(tile.shape)) most_each = tile.blocks;
     }
-    const hk_kmeans_centres *centres = &shard->centres;
-    const bool screens = search->scope == KMEANS_STILL_ROWS;
-    geometry.blocks = hk_min(geometry.blocks, 48 * multiprocessors(stream));
-    return hk_builtin_launch(stream, family, variant, geometry,
-                             HK_ARGS(HK_BY_VALUE(*problem), HK_BY_VALUE(*search), hk_untyped(list),
-                                     hk_untyped(shard->packed), hk_untyped(shard->records),
-                                     hk_untyped(screens ? centres->movers : centres->packed),
-                                     hk_untyped(screens ? centres->mover_biases : centres->biases),
-                                     hk_untyped(labels), hk_untyped(shard->gaps),
-                                     hk_untyped(shard->distances),
-                                     hk_untyped(screens ? shard->active : NULL),
-                                     hk_untyped(shard->open_rows), hk_untyped(shard->report)));
+    geometry.blocks = hk_min(geometry.blocks, most_each * multiprocessors(stream));
+    const hk_arg args[] = {HK_BY_VALUE(*problem),
+                           HK_BY_VALUE(*search),
+                           hk_untyped(list),
+                           hk_untyped(shard->packed),
+                           hk_untyped(shard->records),
+                           hk_untyped(packed_centres),
+                           hk_untyped(screens ? centres->mover_biases : centres->biases),
+                           hk_untyped(labels),
+                           hk_untyped(shard->gaps),
+                           hk_untyped(shard->distances),
+                           hk_untyped(screens ? shard->active : NULL),
+                           hk_untyped(shard->open_rows),
+                           hk_untyped(shard->report),
+                           HK_BY_VALUE(map)};
+    return hk_builtin_launch(stream, family, variant, geometry, args, HK_COUNT(args) - is_direct);
 }
 
 hk_status hk_kmeans_launch_screen(const hk_kmeans_shard *shard, hk_stream *stream,

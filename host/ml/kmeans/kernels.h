@@ -19,7 +19,7 @@ extern const hk_family hk_kmeans_merge_family;
 extern const hk_family hk_kmeans_measure_family;
 
 #define HK_KMEANS_TILE_MACROS                                                                      \
-    { "WARPS_A", "WARPS_B", "FRAGMENTS_A", "FRAGMENTS_B", "SLAB", "STAGES", "RESIDENT", "BLOCKS" }
+    { "WARPS_A", "WARPS_B", "FRAGMENTS_A", "FRAGMENTS_B", "SLAB", "STAGES", "MODE", "BLOCKS" }
 
 hk_variant hk_kmeans_tile_variant(hk_kmeans_tile tile);
 hk_variant hk_kmeans_direct_variant(const hk_kmeans_shard *shard);

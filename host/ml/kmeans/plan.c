@@ -1,7 +1,5 @@
 #include "ml/kmeans/plan.h"
 
-#include <limits.h>
-
 #include "base/error.h"
 
 bool hk_kmeans_wants_tensor_cores(const hk_device_properties *device, int64_t features) {
@@ -20,6 +18,7 @@ ml_problem hk_kmeans_problem(const hk_array_info *data, int metric, int filter) 
 }
 
 uint64_t hk_kmeans_filter_shared(hk_tile_shape shape, int64_t pitch) {
+    if (hk_tile_is_by_groups(shape)) return hk_tile_shared(shape, pitch);
     int64_t handover = (hk_tile_rows_a(shape) + 2) * shape.warps_b * KMEANS_PARTS * 32;
     return (uint64_t)hk_max(handover, (int64_t)hk_tile_shared(shape, pitch));
 }
@@ -28,57 +27,56 @@ uint64_t hk_kmeans_filter_shared(hk_tile_shape shape, int64_t pitch) {
  * epilogue hides behind the other's products. */
 static const struct {
     int least_sm;
-    int most_sm;
     hk_kmeans_tile tile;
 } tile_choices[] = {
-    /* Hopper multiplies these by groups of warps. */
-    {90, 90, {{4, 1, 4, 8, 128, 4, true}, 2}},
-    {90, 90, {{4, 1, 2, 8, 128, 4, true}, 2}},
-    {90, 90, {{8, 1, 1, 16, 128, 4, false}, 1}},
-    {80, INT_MAX, {{4, 1, 4, 8, 128, 3, true}, 2}},
-    {80, INT_MAX, {{2, 2, 4, 8, 128, 3, true}, 2}},
-    {80, INT_MAX, {{2, 2, 4, 8, 128, 3, false}, 2}},
-    {80, INT_MAX, {{2, 2, 4, 8, 64, 3, false}, 2}},
+    {90, {{16, 1, 1, 16, 128, 5, TILE_BY_GROUPS | TILE_RESIDENT | TILE_IN_TURNS}, 1}},
+    {90, {{8, 1, 1, 32, 128, 4, TILE_BY_GROUPS}, 1}},
+    {80, {{4, 1, 4, 8, 128, 3, TILE_RESIDENT}, 2}},
+    {80, {{2, 2, 4, 8, 128, 3, TILE_RESIDENT}, 2}},
+    {80, {{2, 2, 4, 8, 128, 3, 0}, 2}},
+    {80, {{2, 2, 4, 8, 64, 3, 0}, 2}},
     /* Without cp.async a slab waits in registers, so it is narrow and there are two stages. */
-    {75, INT_MAX, {{4, 2, 2, 8, 64, 2, true}, 1}},
-    {75, INT_MAX, {{4, 2, 2, 8, 64, 2, false}, 1}},
+    {75, {{4, 2, 2, 8, 64, 2, TILE_RESIDENT}, 1}},
+    {75, {{4, 2, 2, 8, 64, 2, 0}, 1}},
 };
 
 static hk_kmeans_tile narrowed(hk_kmeans_tile tile, int64_t pitch) {
-    while (pitch % tile.shape.slab) tile.shape.slab /= 2;
+    tile.shape = hk_tile_narrowed(tile.shape, pitch);
     return tile;
 }
 
-static hk_kmeans_tile first_that_fits(const hk_device_properties *device, int64_t pitch,
-                                      int64_t other_shared) {
-    const int64_t most_alignment = 1024; /* of the slabs, which follow the other shared memory */
+static hk_kmeans_tile first_that_fits(hk_tile_device device, int64_t pitch, int64_t other_shared) {
     hk_kmeans_tile tile = {0};
     for (size_t i = 0; i < HK_COUNT(tile_choices); i++) {
         tile = narrowed(tile_choices[i].tile, pitch);
-        int64_t row_list = hk_tile_rows_a(tile.shape) * (int64_t)sizeof(uint32_t);
+        int64_t row_list = hk_tile_is_by_groups(tile.shape) ? 0 : hk_tile_rows_a(tile.shape) * 4;
         uint64_t shared = hk_kmeans_filter_shared(tile.shape, pitch) +
-                          (uint64_t)hk_round_up(row_list + other_shared, most_alignment);
-        if (device->sm >= tile_choices[i].least_sm && device->sm <= tile_choices[i].most_sm &&
-            hk_ml_shared_fits(device, shared, tile.blocks))
+                          (uint64_t)hk_round_up(row_list + other_shared, 128);
+        if (device.properties->sm >= tile_choices[i].least_sm &&
+            hk_tile_fits(device, tile.shape, shared, tile.blocks))
             break;
     }
     return tile;
 }
 
-hk_kmeans_tile hk_kmeans_plan_filter_tile(const hk_device_properties *device, int64_t pitch,
-                                          int64_t k) {
-    /* With little to multiply, a block mostly waits for its rows. Small ones let more wait at once.
-     */
-    hk_kmeans_tile small =
-        narrowed((hk_kmeans_tile){{4, 1, 2, 8, 64, 2, true}, device->sm >= 80 ? 4 : 3}, pitch);
-    if (pitch <= 256 && k * pitch <= 16384 &&
-        hk_ml_shared_fits(device, hk_kmeans_filter_shared(small.shape, pitch), 2))
-        return small;
+hk_kmeans_tile hk_kmeans_plan_filter_tile(hk_tile_device device, int64_t pitch, int64_t k) {
+    /* With little to multiply, a block mostly waits for its rows. Small tiles let more wait at
+     * once. */
+    const hk_kmeans_tile small_tiles[] = {
+        {{16, 1, 2, 8, 64, 4, TILE_BY_GROUPS | TILE_RESIDENT}, 1},
+        {{4, 1, 2, 8, 64, 2, TILE_RESIDENT}, device.properties->sm >= 80 ? 4 : 3}};
+    for (size_t i = 0; i < HK_COUNT(small_tiles) && pitch <= 256 && k * pitch <= 16384; i++) {
+        const hk_kmeans_tile tile = narrowed(small_tiles[i], pitch);
+        const uint64_t shared = hk_kmeans_filter_shared(tile.shape, pitch);
+        if (hk_tile_fits(device, tile.shape, shared, (int)hk_min(2, tile.blocks))) return tile;
+    }
     return first_that_fits(device, pitch, 0);
 }
 
 hk_kmeans_tile hk_kmeans_plan_gains_tile(const hk_device_properties *device, int64_t pitch) {
-    return first_that_fits(device, pitch, (int64_t)sizeof(float) * 3 * KMEANS_MOST_JUDGES);
+    /* The judges lie scattered, which the copy engine cannot gather. */
+    return first_that_fits((hk_tile_device){.properties = device}, pitch,
+                           (int64_t)sizeof(float) * 3 * KMEANS_MOST_JUDGES);
 }
 
 static int64_t bits_to_number(int64_t count) {
@@ -103,7 +101,7 @@ bool hk_kmeans_wants_screening(const hk_device_properties *device, const ml_prob
                                int64_t k, int64_t moved) {
     const double least_for_each_multiprocessor = 1e8; /* the search outlasts two more launches */
     double products = (double)problem->rows * (double)k * (double)hk_max(128, problem->pitch);
-    return k >= 2 * (int64_t)KMEANS_TILE_MULTIPLE && 4 * moved <= 3 * k &&
+    return k >= KMEANS_TILE_MULTIPLE && 4 * moved <= 3 * k &&
            products >= least_for_each_multiprocessor * device->multiprocessors;
 }
 

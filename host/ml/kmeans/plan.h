@@ -18,8 +18,7 @@ bool hk_kmeans_wants_tensor_cores(const hk_device_properties *device, int64_t fe
 /* `filter` is ML_FILTER_HALF or ML_FILTER_FLOAT. */
 ml_problem hk_kmeans_problem(const hk_array_info *data, int metric, int filter);
 
-hk_kmeans_tile hk_kmeans_plan_filter_tile(const hk_device_properties *device, int64_t pitch,
-                                          int64_t k);
+hk_kmeans_tile hk_kmeans_plan_filter_tile(hk_tile_device device, int64_t pitch, int64_t k);
 hk_kmeans_tile hk_kmeans_plan_gains_tile(const hk_device_properties *device, int64_t pitch);
 
 /* The filter's dynamic shared memory: the main loop's, which then carries the leaders. */

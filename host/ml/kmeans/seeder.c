@@ -154,11 +154,11 @@ static hk_status queue_gains(hk_seeder *seeder, const kmeans_round *round,
         family = &hk_kmeans_tensor_gains_family;
         variant = hk_kmeans_tile_variant(tile);
         geometry = (hk_geometry){hk_ceil_div(trials, hk_tile_rows_a(tile.shape)),
-                                 (int64_t)32 * tile.shape.warps_a * tile.shape.warps_b,
+                                 hk_tile_threads(tile.shape),
                                  hk_tile_shared(tile.shape, shard->problem.pitch)};
     }
     int64_t each =
-        hk_min(KMEANS_MOST_JUDGES, hk_kmeans_plan_chunk(round->judges, KMEANS_TILE_MULTIPLE,
+        hk_min(KMEANS_MOST_JUDGES, hk_kmeans_plan_chunk(round->judges, KMEANS_JUDGE_MULTIPLE,
                                                         hk_ceil_div(512, geometry.blocks)));
     geometry.blocks *= hk_ceil_div(round->judges, each);
     HK_TRY(hk_kmeans_reserve(seeder->stream, trials, sizeof(uint32_t), &seeder->gains));

@@ -86,7 +86,7 @@ static hk_status play_greedy_round(hk_seeder *seeder, const hk_kmeans_pool *pool
     const int64_t slots = plan_slots(seeder), trials = 2 + (int64_t)log((double)seeder->k);
     int64_t judges = hk_max(LEAST_JUDGES, JUDGES_FOR_A_SEED * (seeder->count + slots));
     judges = hk_round_up(hk_min(judges, hk_min(MOST_JUDGES, 2 * (int64_t)pool->masses.count)),
-                         KMEANS_TILE_MULTIPLE);
+                         KMEANS_JUDGE_MULTIPLE);
     const kmeans_round round = {.own_share = (double)judges / cost,
                                 .slots = (unsigned)slots,
                                 .trials = (unsigned)trials,

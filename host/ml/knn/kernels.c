@@ -1,12 +1,14 @@
 #include "ml/knn/kernels.h"
 
+#include "base/error.h"
+
 const hk_family hk_knn_pack_family = {"ml/knn/pack_data.cu", "knn_pack_data", {"DATA", "FILTER"}};
 const hk_family hk_knn_open_family = {
     "ml/knn/open_queries.cu", "knn_open_queries", {"QUERY", "FILTER"}};
 const hk_family hk_knn_tensor_family = {
     "ml/knn/tensor_filter.cu",
     "knn_tensor_filter",
-    {"FILTER", "WARPS_A", "WARPS_B", "FRAGMENTS_A", "FRAGMENTS_B", "SLAB", "STAGES", "RESIDENT"}};
+    {"FILTER", "WARPS_A", "WARPS_B", "FRAGMENTS_A", "FRAGMENTS_B", "SLAB", "STAGES", "MODE"}};
 const hk_family hk_knn_direct_family = {
     "ml/knn/direct_filter.cu",
     "knn_direct_filter",
@@ -39,28 +41,39 @@ hk_status hk_knn_launch_open(const hk_knn_pass *pass, const knn_round *round) {
                                      hk_untyped(pass->report)));
 }
 
+hk_variant hk_knn_tile_variant(int filter, hk_tile_shape shape) {
+    return (hk_variant){{(uint8_t)filter, shape.warps_a, shape.warps_b, shape.fragments_a,
+                         shape.fragments_b, shape.slab, shape.stages, shape.mode}};
+}
+
 static hk_status launch_tensor_filter(const hk_knn_pass *pass, const knn_round *round) {
+    hk_status status = HK_OK;
     const ml_problem *problem = &pass->problem;
-    hk_tile_shape shape = hk_knn_plan_tile(hk_properties(pass->stream), problem, round->queries);
-    hk_variant variant = {{problem->filter, shape.warps_a, shape.warps_b, shape.fragments_a,
-                           shape.fragments_b, shape.slab, shape.stages, shape.resident}};
-    hk_geometry geometry = {.threads = (int64_t)32 * shape.warps_a * shape.warps_b,
-                            .shared = hk_knn_tile_shared(shape, problem->pitch)};
+    const int64_t pitch = problem->pitch;
+    hk_tile_shape shape = hk_knn_plan_tile(hk_tile_device_of(pass->stream), pitch, round->queries);
+    hk_variant variant = hk_knn_tile_variant(problem->filter, shape);
+    hk_geometry geometry = {0, hk_tile_threads(shape), hk_knn_tile_shared(shape, pitch)};
+    hk_tensor_map query_map, row_map;
     int64_t concurrent = 0;
-    hk_status status = hk_ml_concurrent_blocks(pass->stream, &hk_knn_tensor_family, variant,
-                                               geometry, &concurrent);
-    if (status != HK_OK) return status;
+    HK_TRY(hk_tile_map(shape, pass->packed_queries, pitch, hk_tile_rows_a(shape), &query_map));
+    HK_TRY(hk_tile_map(shape, pass->index->packed, pitch, hk_tile_rows_b(shape), &row_map));
+    HK_TRY(hk_ml_concurrent_blocks(pass->stream, &hk_knn_tensor_family, variant, geometry,
+                                   &concurrent));
 
     int64_t query_tiles = hk_ceil_div(round->queries, hk_tile_rows_a(shape));
     int64_t row_tiles = hk_ceil_div(round->end - round->begin, hk_tile_rows_b(shape));
-    int64_t tiles_per_block = hk_knn_plan_tiles_per_block(query_tiles, row_tiles, concurrent);
-    geometry.blocks = query_tiles * hk_ceil_div(row_tiles, tiles_per_block);
-    return hk_builtin_launch(pass->stream, &hk_knn_tensor_family, variant, geometry,
-                             HK_ARGS(HK_BY_VALUE(*problem), HK_BY_VALUE(*round),
-                                     hk_arg_int(tiles_per_block), hk_untyped(pass->packed_queries),
-                                     hk_untyped(pass->index->packed),
-                                     hk_untyped(pass->index->biases), hk_untyped(pass->records),
-                                     hk_untyped(pass->candidates)));
+    int64_t tiles_per_job = hk_knn_plan_tiles_per_block(query_tiles, row_tiles, concurrent);
+    int64_t jobs = query_tiles * hk_ceil_div(row_tiles, tiles_per_job);
+    geometry.blocks = hk_tile_is_by_groups(shape) ? hk_min(jobs, concurrent) : jobs;
+    HK_TRY(
+        hk_builtin_launch(pass->stream, &hk_knn_tensor_family, variant, geometry,
+                          HK_ARGS(HK_BY_VALUE(query_map), HK_BY_VALUE(row_map),
+                                  HK_BY_VALUE(*problem), HK_BY_VALUE(*round), hk_arg_int(jobs),
+                                  hk_arg_int(tiles_per_job), hk_untyped(pass->packed_queries),
+                                  hk_untyped(pass->index->packed), hk_untyped(pass->index->biases),
+                                  hk_untyped(pass->records), hk_untyped(pass->candidates))));
+done:
+    return status;
 }
 
 static hk_status launch_direct_filter(const hk_knn_pass *pass, const knn_round *round) {

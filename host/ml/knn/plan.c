@@ -76,8 +76,8 @@ hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const m
 }
 
 uint64_t hk_knn_tile_shared(hk_tile_shape shape, int64_t pitch) {
-    int64_t queues = (int64_t)shape.warps_a * shape.warps_b * 32 * (shape.fragments_b + 1) * 8;
-    return (uint64_t)queues + hk_tile_shared(shape, pitch);
+    int64_t queue = (hk_min(shape.fragments_b, KNN_STRIP_FRAGMENTS) + 1) * 8 * 32;
+    return (uint64_t)(queue * shape.warps_a * shape.warps_b) + hk_tile_shared(shape, pitch);
 }
 
 /* In order of preference: the first that fits is taken. */
@@ -89,30 +89,30 @@ typedef struct tile_choice {
 } tile_choice;
 
 static const tile_choice tile_choices[] = {
-    {80, 16, 2, {1, 4, 1, 4, 128, 3, false}},
-    {80, 64, 2, {1, 4, 4, 4, 128, 3, false}},
-    {80, 128, 2, {2, 2, 4, 8, 128, 3, false}},
-    {80, MOST_BATCH, 2, {4, 1, 4, 8, 128, 3, true}},
-    {80, MOST_BATCH, 2, {2, 2, 4, 8, 128, 3, false}},
-    {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 4, true}},
-    {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 3, false}},
+    {80, 16, 2, {1, 4, 1, 4, 128, 3, 0}},
+    {80, 64, 2, {1, 4, 4, 4, 128, 3, 0}},
+    {80, 128, 2, {2, 2, 4, 8, 128, 3, 0}},
+    {90, MOST_BATCH, 1, {16, 1, 1, 16, 128, 5, TILE_BY_GROUPS | TILE_RESIDENT}},
+    {90, MOST_BATCH, 1, {8, 1, 1, 32, 128, 4, TILE_BY_GROUPS}},
+    {80, MOST_BATCH, 2, {4, 1, 4, 8, 128, 3, TILE_RESIDENT}},
+    {80, MOST_BATCH, 2, {2, 2, 4, 8, 128, 3, 0}},
+    {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 4, TILE_RESIDENT}},
+    {80, MOST_BATCH, 1, {4, 2, 4, 8, 128, 3, 0}},
     /* Without cp.async a slab waits in registers, so it is narrow and there are two stages. */
-    {75, 16, 1, {1, 4, 1, 4, 64, 2, false}},
-    {75, 64, 1, {1, 4, 4, 4, 64, 2, false}},
-    {80, MOST_BATCH, 1, {4, 2, 4, 8, 64, 3, false}},
-    {75, MOST_BATCH, 1, {2, 4, 4, 4, 64, 2, true}},
-    {75, MOST_BATCH, 1, {2, 4, 4, 4, 64, 2, false}},
+    {75, 16, 1, {1, 4, 1, 4, 64, 2, 0}},
+    {75, 64, 1, {1, 4, 4, 4, 64, 2, 0}},
+    {80, MOST_BATCH, 1, {4, 2, 4, 8, 64, 3, 0}},
+    {75, MOST_BATCH, 1, {2, 4, 4, 4, 64, 2, TILE_RESIDENT}},
+    {75, MOST_BATCH, 1, {2, 4, 4, 4, 64, 2, 0}},
 };
 
-hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const ml_problem *problem,
-                               int64_t queries) {
+hk_tile_shape hk_knn_plan_tile(hk_tile_device device, int64_t pitch, int64_t queries) {
     hk_tile_shape shape = {0};
     for (size_t i = 0; i < sizeof tile_choices / sizeof *tile_choices; i++) {
         const tile_choice *choice = &tile_choices[i];
-        shape = choice->shape;
-        if (problem->pitch % shape.slab) shape.slab = 64;
-        if (device->sm >= choice->least_sm && queries <= choice->most_queries &&
-            hk_ml_shared_fits(device, hk_knn_tile_shared(shape, problem->pitch), choice->blocks))
+        shape = hk_tile_narrowed(choice->shape, pitch);
+        if (device.properties->sm >= choice->least_sm && queries <= choice->most_queries &&
+            hk_tile_fits(device, shape, hk_knn_tile_shared(shape, pitch), choice->blocks))
             break;
     }
     return shape;

@@ -34,8 +34,7 @@ hk_knn_schedule hk_knn_plan_schedule(const hk_device_properties *device, const m
                                      int64_t queries, int64_t k, bool is_retry, int64_t workspace);
 
 /* A is the queries and B the rows. */
-hk_tile_shape hk_knn_plan_tile(const hk_device_properties *device, const ml_problem *problem,
-                               int64_t queries);
+hk_tile_shape hk_knn_plan_tile(hk_tile_device device, int64_t pitch, int64_t queries);
 hk_direct_shape hk_knn_plan_direct(const hk_array_info *data, const hk_array_info *queries,
                                    int64_t count);
 

@@ -59,7 +59,7 @@ hk_logistic_plan hk_logistic_plan_pass(const hk_device_properties *device,
         for (int64_t chunks = row_chunks > MOST_LANES ? LEAST_CHUNKS : 1; chunks <= MOST_CHUNKS;
              chunks++) {
             const hk_logistic_plan plan = lay_out(data, outputs, chunks, lanes, stages);
-            if (plan.is_fused && hk_ml_shared_fits(device, plan.geometry.shared + STATIC_SHARED, 1))
+            if (plan.is_fused && hk_shared_fits(device, plan.geometry.shared + STATIC_SHARED, 1))
                 return plan;
         }
     }

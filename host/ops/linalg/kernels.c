@@ -4,15 +4,28 @@ const hk_family hk_thin_product_family = {"ops/linalg/thin_product.cu",
                                           "thin_product",
                                           {"ELEMENT", "ENDING", "ROWS", "DEPTH", "COLUMNS"}};
 
-const hk_family hk_tiled_product_family = {
-    "ops/linalg/tiled_product.cu",
-    "tiled_product",
-    {"ELEMENT", "ENDING", "THREADS_DOWN", "THREADS_ACROSS", "EACH", "DEPTH", "ALONG_DEPTH"}};
+const hk_family hk_tiled_product_family = {"ops/linalg/tiled_product.cu",
+                                           "tiled_product",
+                                           {"ELEMENT", "ENDING", "THREADS_DOWN", "THREADS_ACROSS",
+                                            "EACH_DOWN", "EACH_ACROSS", "DEPTH", "READING"}};
 
 const hk_family hk_tensor_product_family = {
     "ops/linalg/tensor_product.cu",
     "tensor_product",
     {"ELEMENT", "ENDING", "WARPS_A", "WARPS_B", "FRAGMENTS_A", "FRAGMENTS_B", "SLAB", "STAGES"}};
+
+const hk_family hk_group_product_family = {
+    "ops/linalg/group_product.cu",
+    "group_product",
+    {"ELEMENT", "ENDING", "WARPS_A", "MODE", "FRAGMENTS_A", "FRAGMENTS_B", "SLAB", "STAGES"}};
+
+const hk_family *hk_product_family(hk_product_kernel kernel) {
+    static const hk_family *const families[] = {[HK_THIN_PRODUCT] = &hk_thin_product_family,
+                                                [HK_TILED_PRODUCT] = &hk_tiled_product_family,
+                                                [HK_TENSOR_PRODUCT] = &hk_tensor_product_family,
+                                                [HK_GROUP_PRODUCT] = &hk_group_product_family};
+    return families[kernel];
+}
 
 const hk_family hk_join_splits_family = {
     "ops/linalg/join_splits.cu", "join_splits", {"ELEMENT", "ENDING"}};

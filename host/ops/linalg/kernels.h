@@ -2,12 +2,15 @@
 #ifndef HK_OPS_LINALG_KERNELS_H
 #define HK_OPS_LINALG_KERNELS_H
 
-#include "builtin/builtin.h"
+#include "ops/linalg/plan.h"
 #include "ops/linalg/stacks.h"
 
 extern const hk_family hk_thin_product_family;
 extern const hk_family hk_tiled_product_family;
 extern const hk_family hk_tensor_product_family;
+extern const hk_family hk_group_product_family;
+const hk_family *hk_product_family(hk_product_kernel kernel);
+
 extern const hk_family hk_join_splits_family;
 extern const hk_family hk_cross_family;
 extern const hk_family hk_factor_panel_family;

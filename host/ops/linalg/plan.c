@@ -25,33 +25,34 @@ enum {
 };
 
 typedef struct tensor_tile {
-    uint8_t warps_a, warps_b, fragments_a, fragments_b, slab, stages;
-    uint8_t only_sm; /* 0 for any */
-    uint8_t speed;   /* on a full tile, relative to the others' */
+    hk_tile_shape shape;
+    uint8_t speed; /* on a full tile, relative to the others' */
 } tensor_tile;
 
-/* Hopper multiplies its own by groups of warps. */
 static const tensor_tile TENSOR_TILES[] = {
-    {8, 1, 1, 32, 128, 4, 90, 20}, /* 128 x 256 */
-    {8, 1, 1, 16, 128, 4, 90, 16}, /* 128 x 128 */
-    {2, 2, 4, 8, 128, 3, 0, 13},   /* 128 x 128 */
-    {2, 2, 4, 8, 64, 3, 0, 11},    /* the same, in half the shared memory */
-    {2, 2, 2, 4, 128, 3, 0, 8},    /* 64 x 64 */
-    {2, 1, 1, 4, 64, 4, 0, 3},     /* 32 x 32 */
+    {{8, 1, 1, 32, 128, 4, TILE_BY_GROUPS}, 22}, /* 128 x 256 */
+    {{8, 1, 1, 16, 128, 6, TILE_BY_GROUPS}, 18}, /* 128 x 128 */
+    {{2, 2, 4, 8, 128, 3, 0}, 13},               /* 128 x 128 */
+    {{2, 2, 4, 8, 64, 3, 0}, 11},                /* the same, in half the shared memory */
+    {{2, 2, 2, 4, 128, 3, 0}, 8},                /* 64 x 64 */
+    {{2, 1, 1, 4, 64, 4, 0}, 3},                 /* 32 x 32 */
 };
 
 typedef struct fma_tile {
-    uint8_t down, across, each, depth; /* the depth halves for sums of 16 bytes */
-    uint8_t largest_sum;               /* in bytes */
-    uint8_t speed;                     /* on a full tile, relative to the others' */
+    uint8_t down, across, each_down, each_across;
+    uint8_t depth;       /* it halves for sums of 16 bytes */
+    uint8_t largest_sum; /* in bytes */
+    uint8_t speed;       /* on a full tile, relative to the others' */
+    bool is_in_runs;
 } fma_tile;
 
 static const fma_tile FMA_TILES[] = {
-    {16, 16, 8, 8, 8, 10},  /* 128 x 128 */
-    {16, 16, 4, 16, 16, 7}, /* 64 x 64 */
-    {8, 8, 4, 16, 16, 6},   /* 32 x 32 */
-    {16, 4, 4, 16, 16, 5},  /* 64 x 16 */
-    {8, 8, 2, 16, 16, 3},   /* 16 x 16 */
+    {8, 16, 16, 8, 16, 4, 11, true},  /* 128 x 128 */
+    {16, 16, 8, 8, 8, 8, 10, false},  /* the same, by twice the threads */
+    {16, 16, 4, 4, 16, 16, 7, false}, /* 64 x 64 */
+    {8, 8, 4, 4, 16, 16, 6, false},   /* 32 x 32 */
+    {16, 4, 4, 4, 16, 16, 5, false},  /* 64 x 16 */
+    {8, 8, 2, 2, 16, 16, 3, false},   /* 16 x 16 */
 };
 
 int64_t hk_sum_size(hk_dtype dtype) { return hk_max(4, (int64_t)hk_dtype_size(dtype)); }
@@ -168,57 +169,105 @@ static void plan_thin(const hk_device_properties *device, const hk_product *prod
     plan->geometry = hk_over_teams(items * plan->splits, plan->team);
 }
 
+/* Of a factor of float32. */
+static bool lies_in_runs(const hk_matrix *factor, int64_t rows, int64_t depth) {
+    const bool along_depth = lies_along_depth(factor);
+    const hk_matrix lines = along_depth ? *factor : hk_matrix_transposed(*factor);
+    return (along_depth ? depth : rows) % 4 == 0 && hk_has_aligned_rows(&lines, 4, 16);
+}
+
 static void plan_tiled(const hk_device_properties *device, const hk_product *product,
                        hk_product_plan *plan) {
     /* An unrolled 64-bit product is several instructions: too much code in the largest tile. */
     const int64_t sum_size = hk_sum_size(product->dtype);
     const int64_t weight = hk_is_integer(product->dtype) && sum_size == 8 ? 16 : sum_size;
-    const uint8_t along_depth = lies_along_depth(&product->a) + 2 * lies_along_depth(&product->b);
+    const uint8_t reading = (lies_along_depth(&product->a) ? LINALG_A_ALONG_DEPTH : 0) |
+                            (lies_along_depth(&product->b) ? LINALG_B_ALONG_DEPTH : 0);
+    const bool has_runs = product->dtype == HK_FLOAT32 &&
+                          lies_in_runs(&product->a, product->rows, product->depth) &&
+                          lies_in_runs(&product->b, product->columns, product->depth);
     double least_time = 0;
     for (const fma_tile *tile = FMA_TILES; tile < FMA_TILES + HK_COUNT(FMA_TILES); tile++) {
-        if (weight > tile->largest_sum) continue;
+        if (weight > tile->largest_sum || (tile->is_in_runs && !has_runs)) continue;
         const int64_t threads = (int64_t)tile->down * tile->across;
-        const tiling tried =
-            try_tile(device, product, (int64_t)tile->down * tile->each,
-                     (int64_t)tile->across * tile->each, threads, tile->speed, FMA_OVERHEADS);
+        const tiling tried = try_tile(device, product, (int64_t)tile->down * tile->each_down,
+                                      (int64_t)tile->across * tile->each_across, threads,
+                                      tile->speed, FMA_OVERHEADS);
         if (least_time > 0 && tried.time >= least_time) continue;
         least_time = tried.time;
         const uint8_t depth = sum_size == 16 ? tile->depth / 2 : tile->depth;
         split(plan, tried.splits, depth, longest_sum(product));
         plan->variant =
-            (hk_variant){{0, 0, tile->down, tile->across, tile->each, depth, along_depth}};
+            (hk_variant){{0, 0, tile->down, tile->across, tile->each_down, tile->each_across, depth,
+                          reading | (tile->is_in_runs ? LINALG_IN_RUNS : 0)}};
         plan->geometry = (hk_geometry){tried.tiles * plan->splits, threads, 0};
     }
     plan->kernel = HK_TILED_PRODUCT;
 }
 
-static void plan_tensor(const hk_device_properties *device, const hk_product *product,
-                        hk_product_plan *plan) {
-    double least_time = 0;
-    for (const tensor_tile *tile = TENSOR_TILES; tile < TENSOR_TILES + HK_COUNT(TENSOR_TILES);
-         tile++) {
-        const int64_t rows = 16L * tile->warps_a * tile->fragments_a;
-        const int64_t columns = 8L * tile->warps_b * tile->fragments_b;
-        const uint64_t shared = (uint64_t)(rows + columns) * tile->slab * tile->stages;
-        if (shared > device->max_shared_per_block) continue;
-        if (tile->only_sm && tile->only_sm != device->sm) continue;
-        const int64_t threads = 32L * tile->warps_a * tile->warps_b, unit = tile->slab / 2;
-        const tiling tried =
-            try_tile(device, product, rows, columns, threads, tile->speed, TENSOR_OVERHEADS);
-        if (least_time > 0 && tried.time >= least_time) continue;
-        least_time = tried.time;
-        plan->depth = hk_round_up(product->depth, unit);
-        split(plan, tried.splits, unit, longest_sum(product));
-        plan->variant = (hk_variant){{0, 0, tile->warps_a, tile->warps_b, tile->fragments_a,
-                                      tile->fragments_b, tile->slab, tile->stages}};
-        plan->geometry = (hk_geometry){tried.tiles * plan->splits, threads, shared};
-    }
-    plan->kernel = HK_TENSOR_PRODUCT;
-    plan->packs_a = plan->depth != product->depth || !hk_has_aligned_rows(&product->a, 2, 16);
-    plan->packs_b = plan->depth != product->depth || !hk_has_aligned_rows(&product->b, 2, 16);
+/* Whether a tensor map can describe the matrix by its contiguous rows. */
+static bool has_mappable_rows(const hk_matrix *matrix) {
+    const int64_t limit = (int64_t)1 << 40;
+    const linalg_matrix *layout = &matrix->layout;
+    bool steps_suit = layout->row_step > 0 && layout->row_step < limit;
+    for (int axis = 0; axis < LINALG_BATCH_AXES; axis++)
+        steps_suit &= layout->batch_steps[axis] >= 0 && layout->batch_steps[axis] < limit;
+    return steps_suit && hk_has_aligned_rows(matrix, 2, 16);
 }
 
-hk_product_plan hk_plan_product(const hk_device_properties *device, const hk_product *product) {
+/* `across` if the copy engine must read the factor by its columns. */
+static uint8_t plan_reading(const hk_matrix *factor, uint8_t across, bool *packs) {
+    const hk_matrix columns = hk_matrix_transposed(*factor);
+    const bool by_rows = has_mappable_rows(factor);
+    *packs = !by_rows && !has_mappable_rows(&columns);
+    return by_rows || *packs ? 0 : across;
+}
+
+/* A map has few axes, and places along them are 32-bit. */
+static bool suits_maps(const hk_product *product) {
+    int64_t longest = hk_max(hk_max(product->rows, product->columns), product->depth);
+    return product->batch.rank <= LINALG_MAPPED_BATCH_AXES &&
+           hk_max(longest, product->batch.count) <= 1 << 30;
+}
+
+static void plan_tensor(hk_tile_device device, const hk_product *product, hk_product_plan *plan) {
+    hk_tile_shape shape = {0};
+    tiling best = {0};
+    device.has_groups &= suits_maps(product);
+    for (size_t i = 0; i < HK_COUNT(TENSOR_TILES); i++) {
+        const tensor_tile *tile = &TENSOR_TILES[i];
+        if (!hk_tile_fits(device, tile->shape, hk_tile_shared(tile->shape, 0), 1)) continue;
+        const tiling tried = try_tile(
+            device.properties, product, hk_tile_rows_a(tile->shape), hk_tile_rows_b(tile->shape),
+            32L * tile->shape.warps_a * tile->shape.warps_b, tile->speed, TENSOR_OVERHEADS);
+        if (best.time > 0 && tried.time >= best.time) continue;
+        best = tried;
+        shape = tile->shape;
+    }
+
+    const int64_t unit = shape.slab / 2;
+    const bool by_groups = hk_tile_is_by_groups(shape);
+    if (by_groups) {
+        shape.mode |= plan_reading(&product->a, TILE_A_ACROSS, &plan->packs_a) |
+                      plan_reading(&product->b, TILE_B_ACROSS, &plan->packs_b);
+    } else {
+        plan->depth = hk_round_up(product->depth, unit);
+        plan->packs_a = plan->depth != product->depth || !hk_has_aligned_rows(&product->a, 2, 16);
+        plan->packs_b = plan->depth != product->depth || !hk_has_aligned_rows(&product->b, 2, 16);
+    }
+    split(plan, best.splits, unit, longest_sum(product));
+    plan->kernel = by_groups ? HK_GROUP_PRODUCT : HK_TENSOR_PRODUCT;
+    plan->shape = shape;
+    plan->variant = (hk_variant){{0, 0, shape.warps_a, by_groups ? shape.mode : shape.warps_b,
+                                  shape.fragments_a, shape.fragments_b, shape.slab, shape.stages}};
+    plan->jobs = best.tiles * plan->splits;
+    plan->geometry = (hk_geometry){
+        by_groups ? hk_min(plan->jobs, device.properties->multiprocessors) : plan->jobs,
+        hk_tile_threads(shape), hk_tile_shared(shape, 0)};
+}
+
+hk_product_plan hk_plan_product(hk_tile_device tile_device, const hk_product *product) {
+    const hk_device_properties *device = tile_device.properties;
     const hk_product_plan blank = {.depth = product->depth};
     hk_product_plan plan = blank;
     bool has_tensor_cores = (product->dtype == HK_FLOAT16 && device->sm >= 75) ||
@@ -230,7 +279,7 @@ hk_product_plan hk_plan_product(const hk_device_properties *device, const hk_pro
         return plan;
     }
     if (has_tensor_cores && product->depth >= LEAST_TENSOR_DEPTH) {
-        plan_tensor(device, product, &plan);
+        plan_tensor(tile_device, product, &plan);
         if (product->columns > NARROW || !plan.packs_a) return plan;
     }
     plan = blank;

@@ -2,13 +2,14 @@
 #ifndef HK_OPS_LINALG_PLAN_H
 #define HK_OPS_LINALG_PLAN_H
 
-#include "builtin/builtin.h"
+#include "builtin/tiles.h"
 #include "ops/linalg/product.h"
 
 typedef enum hk_product_kernel {
     HK_THIN_PRODUCT,
     HK_TILED_PRODUCT,
-    HK_TENSOR_PRODUCT
+    HK_TENSOR_PRODUCT,
+    HK_GROUP_PRODUCT
 } hk_product_kernel;
 
 typedef struct hk_product_plan {
@@ -16,13 +17,15 @@ typedef struct hk_product_plan {
     hk_variant variant; /* the second setting, the ending, is left to the caller */
     hk_geometry geometry;
     linalg_team team;
-    int64_t depth; /* more than the product's, if the factors must be padded */
+    hk_tile_shape shape; /* on the tensor cores */
+    int64_t jobs;        /* tiles in all splits */
+    int64_t depth;       /* more than the product's, if the factors must be padded */
     int64_t splits, split_depth;
     bool packs_a, packs_b; /* into aligned, contiguous rows of `depth` */
 } hk_product_plan;
 
 /* For a product that does not want transposing. */
-hk_product_plan hk_plan_product(const hk_device_properties *device, const hk_product *product);
+hk_product_plan hk_plan_product(hk_tile_device device, const hk_product *product);
 
 /* Whether the product is faster as its own transpose. */
 bool hk_wants_transposing(const hk_product *product);

@@ -111,18 +111,60 @@ static uint8_t ending_of(const hk_product *product) {
     return product->is_scaled ? LINALG_SCALED : LINALG_PLAIN;
 }
 
+/* The map has the batch's axes, slowest first, and then the matrix's. */
+static hk_status map_factor(const hk_product *product, hk_matrix factor, int64_t rows,
+                            int64_t tile_rows, bool lies_across, hk_tensor_map *map) {
+    enum { OUTER = LINALG_MAPPED_BATCH_AXES, INNER };
+    const linalg_matrix *layout = &factor.layout;
+    hk_tensor_map_options options = {
+        .struct_size = sizeof options,
+        .dtype = product->dtype,
+        .ndim = INNER + 1,
+        .offset = (uint64_t)layout->first,
+        .shape = {[OUTER] = lies_across ? product->depth : rows,
+                  lies_across ? rows : product->depth},
+        .strides = {[OUTER] = lies_across ? layout->column_step : layout->row_step},
+        .tile = {[OUTER] = lies_across ? TILE_ACROSS_SIDE : tile_rows, TILE_ACROSS_SIDE},
+        .swizzle = 2 * TILE_ACROSS_SIDE};
+    for (int axis = 0, place = OUTER - 1; place >= 0; axis++, place--) {
+        const int64_t step = layout->batch_steps[axis];
+        options.shape[place] = step ? product->batch.extents[axis] : 1;
+        options.strides[place] = step ? step : options.strides[OUTER];
+        options.tile[place] = 1;
+    }
+    return hk_buffer_tensor_map(factor.buffer, &options, map);
+}
+
+static hk_status launch_by_groups(hk_stream *stream, const hk_product *product,
+                                  const hk_product_plan *plan, const linalg_product *described,
+                                  hk_variant variant) {
+    hk_status status = HK_OK;
+    const hk_tile_shape shape = plan->shape;
+    hk_tensor_map map_of_a, map_of_b;
+    HK_TRY(map_factor(product, product->a, product->rows, hk_tile_rows_a(shape),
+                      shape.mode & TILE_A_ACROSS, &map_of_a));
+    HK_TRY(map_factor(product, product->b, product->columns, hk_tile_rows_b(shape),
+                      shape.mode & TILE_B_ACROSS, &map_of_b));
+    HK_TRY(hk_builtin_launch(stream, &hk_group_product_family, variant, plan->geometry,
+                             HK_ARGS(HK_BY_VALUE(map_of_a), HK_BY_VALUE(map_of_b),
+                                     HK_BY_VALUE(*described), hk_arg_int(plan->jobs),
+                                     hk_data_of(&product->a), hk_data_of(&product->b),
+                                     hk_data_of(&product->addend), hk_data_of(&product->c))));
+done:
+    return status;
+}
+
 static hk_status launch(hk_stream *stream, const hk_product *product, const hk_product_plan *plan,
                         const linalg_product *described, uint8_t ending) {
-    static const hk_family *const families[] = {[HK_THIN_PRODUCT] = &hk_thin_product_family,
-                                                [HK_TILED_PRODUCT] = &hk_tiled_product_family,
-                                                [HK_TENSOR_PRODUCT] = &hk_tensor_product_family};
     hk_variant variant = plan->variant;
     variant.settings[0] = element_of(product);
     variant.settings[1] = ending;
+    if (plan->kernel == HK_GROUP_PRODUCT)
+        return launch_by_groups(stream, product, plan, described, variant);
     const hk_arg args[] = {HK_BY_VALUE(*described), hk_data_of(&product->a),
                            hk_data_of(&product->b), hk_data_of(&product->addend),
                            hk_data_of(&product->c), HK_BY_VALUE(plan->team)};
-    return hk_builtin_launch(stream, families[plan->kernel], variant, plan->geometry, args,
+    return hk_builtin_launch(stream, hk_product_family(plan->kernel), variant, plan->geometry, args,
                              HK_COUNT(args) - (plan->kernel != HK_THIN_PRODUCT));
 }
 
@@ -169,8 +211,7 @@ hk_status hk_run_product(hk_stream *stream, hk_product product) {
     if (product.rows == 1) product.a.layout.row_step = 0;
     if (product.columns == 1) product.b.layout.row_step = 0;
 
-    const hk_product_plan plan =
-        hk_plan_product(hk_device_get_properties(hk_stream_device(stream)), &product);
+    const hk_product_plan plan = hk_plan_product(hk_tile_device_of(stream), &product);
     if (plan.packs_a)
         HK_TRY(pack(stream, &product, product.rows, plan.depth, &product.a, &packed_a));
     if (plan.packs_b)

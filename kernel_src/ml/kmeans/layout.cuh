@@ -4,8 +4,9 @@
 #include "ml/common/layout.cuh"
 
 enum {
-    KMEANS_TILE_MULTIPLE = 128, /* every tile's count of centres divides this */
-    KMEANS_STRIP = 16,          /* neighbouring centres, which leaders.cuh ranks as one */
+    KMEANS_TILE_MULTIPLE = 256,  /* every tile's count of centres divides this */
+    KMEANS_JUDGE_MULTIPLE = 128, /* and of judges, this */
+    KMEANS_STRIP = 16,           /* neighbouring centres, which leaders.cuh ranks as one */
     KMEANS_MOST_STRIP_BITS = 12,
     KMEANS_PARTS = 4,
     KMEANS_MOST_PARTIALS = 1024,

@@ -6,16 +6,36 @@
 
 using namespace hk;
 
+// One tile of the listed rows against the centres.
 struct RowsAndCentres {
+    static constexpr bool has_biases = true, has_map_of_a = false;
+    const TensorMap &centre_map;
     const u8 *packed_rows, *packed_centres;
-    const u32 *rows;
-    u32 pitch;
+    const float *centre_biases;
+    const u32 *list;
+    u32 first, count, row_bytes;
+    int tiles;
 
-    __device__ const u8 *a(u32 row, u32 byte) const {
-        return packed_rows + byte + u64(rows[row]) * pitch;
+    // The warp loop asks for every slab, so it keeps the answers in shared memory.
+    static __device__ u32 *listed() {
+        __shared__ u32 rows[Shape::rows_a];
+        return rows;
+    }
+    __device__ u32 row(u32 i) const {
+        return Shape::by_groups ? row_of(list, min(first + i, count - 1)) : listed()[i];
+    }
+
+    __device__ const u8 *a(u32 i, u32 byte) const {
+        return packed_rows + byte + u64(row(i)) * row_bytes;
     }
     __device__ const u8 *b(int tile, u32 row, u32 byte) const {
-        return packed_centres + u64(u32(tile)) * (Shape::rows_b * pitch) + (row * pitch + byte);
+        return packed_centres + u64(u32(tile)) * (Shape::rows_b * row_bytes) +
+               (row * row_bytes + byte);
+    }
+    __device__ const float *biases(int tile) const { return centre_biases + tile * Shape::rows_b; }
+
+    __device__ void copy_b(Delivery to, int tile, u32 byte) const {
+        copy_tile(to, centre_map, byte, tile * Shape::rows_b);
     }
 };
 
@@ -36,34 +56,26 @@ struct Handover {
         const float4 c = columns[warp][part][row], s = strips[warp][part][row];
         return {{c.x, c.y, c.z, c.w}, {s.x, s.y, s.z}};
     }
+
+    __device__ void get(u32 row, Leaders (&parts)[KMEANS_PARTS]) const {
+#pragma unroll
+        for (u32 part = 0; part < KMEANS_PARTS; part++) {
+            parts[part] = get(0, part, row);
+            for (u32 warp = 1; warp < WARPS_B; warp++) parts[part].merge(get(warp, part, row));
+        }
+    }
 };
 
 class KeepLeaders {
-    const float *const biases;
-    const int last_tile;
     const u32 mask;
-    Vector<float, 2> bias[Shape::fragments_b];
     Leaders leaders[Shape::fragments_a][2];
 
-    __device__ void load_biases(int tile) {
-        const float *first = biases + tile * Shape::rows_b + Shape::row_b(0, 0);
-#pragma unroll
-        for (int n = 0; n < Shape::fragments_b; n++) bias[n] = load_as<float, 2>(first + 8 * n);
-    }
-
   public:
-    __device__ KeepLeaders(const float *biases, int tiles, u32 strip_bits)
-        : biases(biases), last_tile(tiles - 1), mask((1u << strip_bits) - 1) {
-        load_biases(0);
-    }
+    static constexpr bool is_long = true;
 
-    // The biases load in finish instead, into the registers that held the operands.
-    __device__ void prefetch(int) {}
-
-    __device__ float initial(int n, int column) const { return bias[n].at[column]; }
+    __device__ explicit KeepLeaders(u32 strip_bits) : mask((1u << strip_bits) - 1) {}
 
     __device__ void finish(int tile, const Shape::Sums &sums) {
-        load_biases(min(tile + 1, last_tile));
         const u32 first_strip = (tile * Shape::rows_b + Shape::warp_row_b()) / KMEANS_STRIP;
 #pragma unroll
         for (int n = 0; n < Shape::fragments_b; n += 2) {
@@ -82,54 +94,84 @@ class KeepLeaders {
         for (int i = 0; i < 2 * Shape::fragments_a; i++)
             handover.put(Shape::row_a(i / 2, i % 2), leaders[i / 2][i % 2]);
     }
+
+    // Where a quad saw all of its rows' scores, lane i gets the parts of row i, or of row i % 2.
+    __device__ void trade(Leaders (&parts)[KMEANS_PARTS]) const {
+        const auto trade_one = [&](auto score_of) {
+            float scores[4];
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                Leaders own = leaders[i / 2 % Shape::fragments_a][i % 2];
+                scores[i] = score_of(own);
+            }
+            transpose_in_quad(scores);
+#pragma unroll
+            for (int i = 0; i < 4; i++) score_of(parts[i]) = scores[i];
+        };
+#pragma unroll
+        for (int i = 0; i < 7; i++)
+            trade_one(
+                [i](Leaders &of) -> float & { return i < 4 ? of.columns[i] : of.strips[i - 4]; });
+    }
 };
 
-__device__ void prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
-}
-
-__global__ void __launch_bounds__(Shape::threads, BLOCKS)
+// Only the group loop reads the map.
+__global__ void __launch_bounds__(Shape::block_threads, BLOCKS)
     kmeans_tensor_filter(ml_problem problem, kmeans_search search, const u32 *list,
                          const void *packed_rows, const kmeans_row *records,
                          const void *packed_centres, const float *biases, int *labels, float *gaps,
                          float *distances, u32 *active, kmeans_open_row *open_rows,
-                         kmeans_counts *counts) {
+                         kmeans_counts *counts, const __grid_constant__ TensorMap centre_map) {
     extern __shared__ __align__(Shape::alignment) u8 shared[];
-    __shared__ u32 rows[Shape::rows_a];
-    Handover &handover = *reinterpret_cast<Handover *>(shared);
-    const RowsAndCentres loader{static_cast<const u8 *>(packed_rows),
-                                static_cast<const u8 *>(packed_centres), rows, problem.pitch};
     const Verdicts<ML_FILTER_HALF> verdicts{search,    problem.features, records,   labels, gaps,
                                             distances, active,           open_rows, counts};
     const u32 count = count_of(search, counts);
     const int tiles = (centres_of(search, counts) + Shape::rows_b - 1) / Shape::rows_b;
     u32 changed = 0;
 
-    for (u32 first = blockIdx.x * Shape::rows_a; first < count;
-         first += gridDim.x * Shape::rows_a) {
-        list_tile(rows, list, first, count);
-        for_own_rows([&](u32 i) {
-            prefetch(records + rows[i]);
-            if (!search.by_position) prefetch(labels + rows[i]);
-        });
-        KeepLeaders epilogue(biases, tiles, search.strip_bits);
-        TileLoop<Shape, RowsAndCentres, KeepLeaders>(loader, epilogue, tiles, problem.pitch, shared)
-            .run();
-        epilogue.hand_over(handover);
-        __syncthreads();
-
-        for_own_rows([&](u32 i) {
-            Leaders parts[KMEANS_PARTS];
-#pragma unroll
-            for (u32 part = 0; part < KMEANS_PARTS; part++) {
-                parts[part] = handover.get(0, part, i);
-                for (u32 warp = 1; warp < WARPS_B; warp++)
-                    parts[part].merge(handover.get(warp, part, i));
-            }
-            changed += verdicts.give(first + i, rows[i], parts, first + i < count);
-        });
-        // A thread reads only the entries of `rows` that it writes, and the barrier in list_tile
-        // keeps the next slabs off the handover.
-    }
-    add_for_warp(&counts->changed, changed);
+    const auto loader_of = [&](u32 job) {
+        return RowsAndCentres{centre_map,
+                              static_cast<const u8 *>(packed_rows),
+                              static_cast<const u8 *>(packed_centres),
+                              biases,
+                              list,
+                              job * Shape::rows_a,
+                              count,
+                              problem.pitch,
+                              tiles};
+    };
+    const auto prefetch = [&](u32 row) {
+        prefetch_to_l2(records + row);
+        if (!search.by_position) prefetch_to_l2(labels + row);
+    };
+    const u32 jobs = (count + Shape::rows_a - 1) / Shape::rows_a;
+    for_each_job<Shape>(jobs, shared, loader_of, [&](u32 job, auto multiply) {
+        const RowsAndCentres rows = loader_of(job);
+        KeepLeaders epilogue(search.strip_bits);
+        Leaders parts[KMEANS_PARTS];
+        if constexpr (Shape::by_groups) {
+            const u32 in_quad = threadIdx.x % 4, fragment = in_quad / 2 % Shape::fragments_a;
+            const u32 i = Shape::row_a(fragment, in_quad % 2), row = rows.row(i);
+            prefetch(row);
+            multiply(epilogue);
+            epilogue.trade(parts);
+            const bool is_real = rows.first + i < count && in_quad < 2 * Shape::fragments_a;
+            changed += verdicts.give(rows.first + i, row, parts, is_real);
+        } else {
+            // A thread reads only the listed rows that it writes, and the barrier in list_tile
+            // keeps the next slabs off the handover.
+            Handover &handover = *reinterpret_cast<Handover *>(shared);
+            list_tile(rows.listed(), list, rows.first, count);
+            for_own_rows([&](u32 i) { prefetch(rows.row(i)); });
+            multiply(epilogue);
+            epilogue.hand_over(handover);
+            __syncthreads();
+            for_own_rows([&](u32 i) {
+                handover.get(i, parts);
+                changed +=
+                    verdicts.give(rows.first + i, rows.row(i), parts, rows.first + i < count);
+            });
+        }
+        if (job + gridDim.x >= jobs) add_for_warp(&counts->changed, changed);
+    });
 }

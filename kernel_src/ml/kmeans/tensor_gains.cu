@@ -14,15 +14,17 @@ struct Judges {
 };
 
 struct TrialsAndJudges {
+    static constexpr bool has_biases = false;
     const u8 *packed;
     const u32 *trials, *judges;
-    u32 pitch;
+    u32 row_bytes;
+    int tiles;
 
     __device__ const u8 *a(u32 row, u32 byte) const {
-        return packed + byte + u64(trials[row]) * pitch;
+        return packed + byte + u64(trials[row]) * row_bytes;
     }
     __device__ const u8 *b(int tile, u32 row, u32 byte) const {
-        return packed + byte + u64(judges[tile * Shape::rows_b + row]) * pitch;
+        return packed + byte + u64(judges[tile * Shape::rows_b + row]) * row_bytes;
     }
 };
 
@@ -32,6 +34,8 @@ class AddGains {
     float squares[2 * Shape::fragments_a], gains[2 * Shape::fragments_a] = {};
 
   public:
+    static constexpr bool is_long = true;
+
     __device__ AddGains(const Judges &judges, const u32 *trials, const kmeans_row *records)
         : judges(judges) {
 #pragma unroll
@@ -40,9 +44,6 @@ class AddGains {
             squares[i] = records[rows[i]].square;
         }
     }
-
-    __device__ void prefetch(int) {}
-    __device__ float initial(int, int) const { return 0; }
 
     __device__ void finish(int tile, const Shape::Sums &sums) {
 #pragma unroll
@@ -87,10 +88,8 @@ __global__ void __launch_bounds__(Shape::threads, BLOCKS)
     }
     list_tile(trial_rows, drawn_rows, first_trial, trials);
     const TrialsAndJudges loader{static_cast<const u8 *>(packed), trial_rows, judges.rows,
-                                 problem.pitch};
+                                 problem.pitch, int(judge_count / Shape::rows_b)};
     AddGains epilogue(judges, trial_rows, records);
-    TileLoop<Shape, TrialsAndJudges, AddGains>(loader, epilogue, judge_count / Shape::rows_b,
-                                               problem.pitch, shared)
-        .run();
+    multiply_by_warps<Shape>(loader, epilogue, shared);
     epilogue.add_to(gains + first_trial, trials - first_trial);
 }

@@ -8,7 +8,7 @@
 
 namespace hk {
 
-using Shape = TileShape<f16, WARPS_A, WARPS_B, FRAGMENTS_A, FRAGMENTS_B, SLAB, STAGES, RESIDENT>;
+using Shape = TileShape<f16, WARPS_A, WARPS_B, FRAGMENTS_A, FRAGMENTS_B, SLAB, STAGES, MODE>;
 
 // Calls `visit(i)` for this thread's rows of the tile of A. Warps stay whole.
 template <class Visit> __device__ void for_own_rows(Visit visit) {

@@ -3,8 +3,9 @@
 
 enum {
     LINALG_BATCH_AXES = 4,
-    LINALG_THREADS = 256, /* in a block, unless a tile or a panel decides */
-    LINALG_TRIANGLE = 32  /* the most rows, and columns, that a team substitutes */
+    LINALG_MAPPED_BATCH_AXES = 2, /* that a factor's tensor map has */
+    LINALG_THREADS = 256,         /* in a block, unless a tile or a panel decides */
+    LINALG_TRIANGLE = 32          /* the most rows, and columns, that a team substitutes */
 };
 
 /* The axes that matrices are stacked along, fastest first. */
@@ -27,6 +28,13 @@ enum {
     LINALG_PLAIN,  /* rounds them to the dtype */
     LINALG_SCALED, /* first makes them alpha * sum + beta * addend */
     LINALG_PARTIAL /* stores them unrounded */
+};
+
+/* The bits that say how the tiled kernel reads the factors. */
+enum {
+    LINALG_A_ALONG_DEPTH = 1, /* its elements lie closest along the depth */
+    LINALG_B_ALONG_DEPTH = 2,
+    LINALG_IN_RUNS = 4 /* along those axes, both lie in whole, aligned runs of 16 bytes */
 };
 
 /* Starts with a number of the type that sums are kept in. */

@@ -122,6 +122,16 @@ cu_result hk_cpu_cu_limit_set(int limit, size_t value) {
     return CU_SUCCESS;
 }
 
+/* The device reports a generation that has no tensor maps. */
+cu_result hk_cpu_cu_tensor_map_encode(cu_tensor_map *map, int type, uint32_t rank, void *first,
+                                      const uint64_t *shape, const uint64_t *strides,
+                                      const uint32_t *tile, const uint32_t *steps, int interleave,
+                                      int swizzle, int promotion, int fill) {
+    (void)map, (void)type, (void)rank, (void)first, (void)shape, (void)strides, (void)tile;
+    (void)steps, (void)interleave, (void)swizzle, (void)promotion, (void)fill;
+    return CU_ERROR_NOT_SUPPORTED;
+}
+
 cu_result hk_cpu_cu_profiler_start(void) { return CU_SUCCESS; }
 cu_result hk_cpu_cu_profiler_stop(void) { return CU_SUCCESS; }
 

@@ -6,17 +6,33 @@ static void check_tiles(int32_t sm, uint64_t shared_kb, int64_t pitch, int64_t k
     const hk_device_properties device = {.sm = sm,
                                          .max_shared_per_block = (shared_kb - (sm >= 80)) << 10,
                                          .shared_per_multiprocessor = shared_kb << 10};
-    hk_kmeans_tile tile = hk_kmeans_plan_filter_tile(&device, pitch, k);
-    CHECK(hk_ml_shared_fits(&device, hk_kmeans_filter_shared(tile.shape, pitch) + 1024, 1));
+    hk_kmeans_tile tile = hk_kmeans_plan_filter_tile((hk_tile_device){&device, sm == 90}, pitch, k);
+    CHECK(hk_shared_fits(&device, hk_kmeans_filter_shared(tile.shape, pitch) + 1024, 1));
+    CHECK(hk_tile_is_by_groups(tile.shape) == (sm == 90));
     check_family_compiles_for(&hk_kmeans_tensor_filter_family, hk_kmeans_tile_variant(tile), sm);
     tile = hk_kmeans_plan_gains_tile(&device, pitch);
     check_family_compiles_for(&hk_kmeans_tensor_gains_family, hk_kmeans_tile_variant(tile), sm);
 }
 
+/* Groups that take turns would wait for ever on a tile that their stages cannot hold. */
+static void check_turns(void) {
+    const hk_device_properties hopper = {
+        .sm = 90, .max_shared_per_block = 227 << 10, .shared_per_multiprocessor = 228 << 10};
+    for (int64_t row_bytes = 2; row_bytes <= 4096; row_bytes += 2) {
+        const int64_t pitch = row_bytes <= 32 ? 32 : hk_ml_tensor_pitch(row_bytes);
+        const hk_tile_shape shape =
+            hk_kmeans_plan_filter_tile((hk_tile_device){&hopper, true}, pitch, 4096).shape;
+        CHECK(hk_tile_is_by_groups(shape) && pitch % shape.slab == 0);
+        CHECK(!(shape.mode & TILE_IN_TURNS) || pitch / shape.slab <= shape.stages);
+    }
+}
+
 int main(void) {
+    check_turns();
     check_tiles(75, 64, 256, 1024);
     check_tiles(80, 164, 32, 64);
     check_tiles(89, 100, 512, 1024);
+    check_tiles(90, 228, 32, 64);
     check_tiles(90, 228, 256, 1024);
     check_tiles(90, 228, 1664, 256);
     check_tiles(100, 228, 512, 1024);

@@ -56,8 +56,8 @@ __global__ void multiply(const uint4 *a, const uint4 *b, float *sums, int featur
         __syncthreads();
         pin(sum);
         open_product_group();
-        start_group_product<f16>(sum[0], describe_rows<32>(__cvta_generic_to_shared(left)),
-                                 describe_rows<32>(__cvta_generic_to_shared(right)));
+        start_group_product<f16>(sum[0], Operand<32>(__cvta_generic_to_shared(left)),
+                                 Operand<32>(__cvta_generic_to_shared(right)));
         close_product_group();
         await_product_groups<0>();
         pin(sum);
