@@ -12,7 +12,7 @@ struct hk_index {
     hk_array *data; /* contiguous, and of a type that the kernels read */
     hk_metric metric;
     hk_dtype distance_dtype; /* HK_VOID to follow the input */
-    int64_t workspace;       /* bytes for a batch of queries */
+    int64_t workspace;       /* bytes for a batch of queries; 0 if no limit was asked for */
 
     /* For the tensor cores; the buffers are NULL if they are not used. */
     ml_problem problem;
@@ -29,7 +29,9 @@ typedef struct hk_knn_pass {
     ml_problem problem;
     hk_array *queries;
     hk_buffer *picked;   /* which of the queries; NULL for all */
-    hk_buffer *deferred; /* those that the tensor filter leaves to a direct one */
+    hk_buffer *deferred; /* those that it leaves to a later pass; NULL in the last */
+    hk_buffer *hidden;   /* a bool for each row that need not be listed; may be NULL */
+    hk_buffer *biases;   /* the index's, or a copy that hides those rows */
     hk_buffer *report;
     hk_array *distances;
     hk_array *indices;
@@ -42,6 +44,10 @@ typedef struct hk_knn_pass {
     hk_buffer *best_keys;
     hk_buffer *best_rows;
 } hk_knn_pass;
+
+static inline int64_t hk_index_workspace(const hk_index *index) {
+    return index->workspace ? index->workspace : HK_KNN_WORKSPACE_BYTES;
+}
 
 /* hk_knn, with such a workspace. */
 hk_status hk_knn_within(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k,

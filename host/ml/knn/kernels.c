@@ -65,13 +65,12 @@ static hk_status launch_tensor_filter(const hk_knn_pass *pass, const knn_round *
     int64_t tiles_per_job = hk_knn_plan_tiles_per_block(query_tiles, row_tiles, concurrent);
     int64_t jobs = query_tiles * hk_ceil_div(row_tiles, tiles_per_job);
     geometry.blocks = hk_tile_is_by_groups(shape) ? hk_min(jobs, concurrent) : jobs;
-    HK_TRY(
-        hk_builtin_launch(pass->stream, &hk_knn_tensor_family, variant, geometry,
-                          HK_ARGS(HK_BY_VALUE(query_map), HK_BY_VALUE(row_map),
-                                  HK_BY_VALUE(*problem), HK_BY_VALUE(*round), hk_arg_int(jobs),
-                                  hk_arg_int(tiles_per_job), hk_untyped(pass->packed_queries),
-                                  hk_untyped(pass->index->packed), hk_untyped(pass->index->biases),
-                                  hk_untyped(pass->records), hk_untyped(pass->candidates))));
+    HK_TRY(hk_builtin_launch(pass->stream, &hk_knn_tensor_family, variant, geometry,
+                             HK_ARGS(HK_BY_VALUE(query_map), HK_BY_VALUE(row_map),
+                                     HK_BY_VALUE(*problem), HK_BY_VALUE(*round), hk_arg_int(jobs),
+                                     hk_arg_int(tiles_per_job), hk_untyped(pass->packed_queries),
+                                     hk_untyped(pass->index->packed), hk_untyped(pass->biases),
+                                     hk_untyped(pass->records), hk_untyped(pass->candidates))));
 done:
     return status;
 }
@@ -97,11 +96,12 @@ static hk_status launch_direct_filter(const hk_knn_pass *pass, const knn_round *
     int64_t row_tiles = hk_ceil_div(round->end - round->begin, tile);
     int64_t tiles = hk_knn_plan_tiles_per_block(query_groups, row_tiles, concurrent * warps);
     geometry.blocks = hk_ceil_div(query_groups * hk_ceil_div(row_tiles, tiles), warps);
-    return hk_builtin_launch(
-        pass->stream, &hk_knn_direct_family, variant, geometry,
-        HK_ARGS(HK_BY_VALUE(*problem), HK_BY_VALUE(*round), hk_arg_int(tiles * tile),
-                hk_arg_array(data), hk_arg_array(pass->queries), hk_untyped(pass->picked),
-                hk_untyped(pass->records), hk_untyped(pass->candidates), hk_untyped(pass->report)));
+    return hk_builtin_launch(pass->stream, &hk_knn_direct_family, variant, geometry,
+                             HK_ARGS(HK_BY_VALUE(*problem), HK_BY_VALUE(*round),
+                                     hk_arg_int(tiles * tile), hk_arg_array(data),
+                                     hk_arg_array(pass->queries), hk_untyped(pass->picked),
+                                     hk_untyped(pass->hidden), hk_untyped(pass->records),
+                                     hk_untyped(pass->candidates), hk_untyped(pass->report)));
 }
 
 hk_status hk_knn_launch_filter(const hk_knn_pass *pass, const knn_round *round) {

@@ -72,7 +72,6 @@ static hk_status new_index(hk_stream *stream, hk_array *data, const hk_knn_optio
     hk_refcount_init(&index->references);
     index->metric = options.metric;
     index->distance_dtype = options.distance_dtype;
-    index->workspace = HK_KNN_WORKSPACE_BYTES;
     HK_TRY(hk_ml_convert(stream, data, &index->data));
     const hk_array_info *info = hk_array_get_info(index->data);
     index->problem = hk_knn_direct_problem(info, (int)index->metric, info->dtype);
@@ -128,8 +127,7 @@ hk_status hk_knn(hk_stream *stream, hk_array *data, hk_array *queries, int64_t k
     HK_TRY(clear_results(distances, indices));
     HK_REQUIRE_ARG(stream);
     HK_REQUIRE_ARG(data);
-    HK_TRY(hk_knn_within(stream, data, queries, k, options, HK_KNN_WORKSPACE_BYTES, distances,
-                         indices));
+    HK_TRY(hk_knn_within(stream, data, queries, k, options, 0, distances, indices));
 done:
     return status;
 }

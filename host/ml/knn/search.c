@@ -1,9 +1,11 @@
 /* Runs the kernels in order: packing, then for each batch of queries its rounds of filter and
- * refine. Queries that the tensor filter defers get a second pass with a direct one. */
+ * refine. Queries whose lists overflow get another pass without the copies among the rows, and
+ * then a last one with a direct filter and longer lists. */
 #include <stdlib.h>
 
 #include "base/callbacks.h"
 #include "ml/common/numbering.h"
+#include "ml/knn/copies.h"
 #include "ml/knn/kernels.h"
 
 /* Whole tiles, so that the main loop needs no bounds. The rows past `count` are zeros. */
@@ -93,7 +95,7 @@ static hk_status run_pass(hk_knn_pass pass, int64_t count, knn_round round, knn_
     hk_stream *stream = pass.stream;
     hk_knn_schedule schedule =
         hk_knn_plan_schedule(hk_device_get_properties(hk_stream_device(stream)), &pass.problem,
-                             count, round.k, pass.picked != NULL, pass.index->workspace);
+                             count, round.k, !pass.deferred, hk_index_workspace(pass.index));
     int64_t batch = schedule.batch;
     if (hk_knn_uses_tensor_cores(&pass.problem))
         HK_TRY(allocate_tiles(stream, batch, pass.problem.pitch, &pass.packed_queries));
@@ -119,38 +121,52 @@ done:
     return status;
 }
 
+/* A pass that leaves `*count` queries, which become the picked ones. */
+static hk_status run_and_defer(hk_knn_pass *pass, knn_round round, int64_t *count) {
+    hk_status status = HK_OK;
+    knn_report outcome;
+    if (pass->picked)
+        HK_TRY(hk_buffer_fill(pass->stream, pass->report, offsetof(knn_report, deferred), 0,
+                              sizeof outcome.deferred));
+    HK_TRY(hk_ml_allocate(pass->stream, *count, sizeof(uint32_t), &pass->deferred));
+    HK_TRY(run_pass(*pass, *count, round, &outcome));
+    *count = outcome.deferred;
+done:
+    hk_buffer_release(pass->picked);
+    pass->picked = pass->deferred;
+    pass->deferred = NULL;
+    return status;
+}
+
 hk_status hk_knn_search(const hk_index *index, hk_stream *stream, hk_array *queries,
                         hk_buffer *report, hk_array *distances, hk_array *indices) {
     hk_status status = HK_OK;
-    hk_buffer *deferred = NULL;
     const hk_array_info *results = hk_array_get_info(indices);
     knn_round round = {.k = (unsigned)results->shape[results->ndim - 1], .is_self_join = !queries};
     int64_t count = results->size / round.k;
-    knn_report outcome = {0};
+    knn_report outcome;
     hk_knn_pass pass = {.index = index,
                         .stream = stream,
-                        .problem = index->problem,
                         .queries = queries ? queries : index->data,
+                        .biases = hk_buffer_retain(index->biases),
                         .report = report,
                         .distances = distances,
                         .indices = indices};
+    const ml_problem direct = hk_knn_direct_problem(
+        hk_array_get_info(index->data), (int)index->metric, hk_array_get_info(pass.queries)->dtype);
+    pass.problem = index->packed ? index->problem : direct;
 
-    if (index->packed && count) {
-        HK_TRY(hk_ml_allocate(stream, count, sizeof(uint32_t), &deferred));
-        pass.deferred = deferred;
-        HK_TRY(run_pass(pass, count, round, &outcome));
-        pass.deferred = NULL;
-        pass.picked = deferred;
-        count = outcome.deferred;
-        if (count)
-            hk_log(HK_LOG_INFO, "k-NN: %u queries go on to the direct filter", outcome.deferred);
-    }
-    if (count) {
-        pass.problem = hk_knn_direct_problem(hk_array_get_info(index->data), (int)index->metric,
-                                             hk_array_get_info(pass.queries)->dtype);
-        HK_TRY(run_pass(pass, count, round, &outcome));
-    }
+    if (count) HK_TRY(run_and_defer(&pass, round, &count));
+    if (count) HK_TRY(hk_knn_hide_copies(&pass, (int64_t)round.k + round.is_self_join));
+    if (count && pass.hidden && index->packed) HK_TRY(run_and_defer(&pass, round, &count));
+    if (!count) goto done;
+    if (index->packed)
+        hk_log(HK_LOG_INFO, "k-NN: %lld queries go on to the direct filter", (long long)count);
+    pass.problem = direct;
+    HK_TRY(run_pass(pass, count, round, &outcome));
 done:
-    hk_buffer_release(deferred);
+    hk_buffer_release(pass.picked);
+    hk_buffer_release(pass.hidden);
+    hk_buffer_release(pass.biases);
     return status;
 }

@@ -70,8 +70,8 @@ __device__ __noinline__ void append(knn_query *record, knn_candidate *list, u32 
 
 __global__ void __launch_bounds__(256)
     knn_direct_filter(ml_problem problem, knn_round round, u32 span, const Data *__restrict__ data,
-                      const Query *__restrict__ queries, const u32 *picked, knn_query *records,
-                      knn_candidate *candidates, knn_report *report) {
+                      const Query *__restrict__ queries, const u32 *picked, const bool *hidden,
+                      knn_query *records, knn_candidate *candidates, knn_report *report) {
     const u32 lane = threadIdx.x % LANES, group = threadIdx.x % 32 / LANES;
     const u32 warp = blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
     const u32 query_groups = (round.queries + QUERIES - 1) / QUERIES;
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(256)
             if (!needs_a_look) continue;
 
             if (sums[r].is_bad) report_bad(&report->bad_row, rows[r]);
-            if (lane != 0 || position(r) >= end) continue;
+            if (lane != 0 || position(r) >= end || (hidden && hidden[rows[r]])) continue;
 #pragma unroll
             for (int q = 0; q < QUERIES; q++) {
                 const u32 slot = first_slot + q;

@@ -7,7 +7,8 @@ enum {
     KNN_TILE_MULTIPLE = 256, /* every tile's height divides this */
     KNN_STRIP_FRAGMENTS = 8, /* whose scores the tensor filter queues together */
     KNN_DIRECT_ROWS = 4,     /* that a group of lanes takes at once in the direct filter */
-    KNN_PENDING_PER_THREAD = 4
+    KNN_PENDING_PER_THREAD = 4,
+    KNN_NO_LEADER = 0x7FFFFFFF
 };
 
 /* Some queries, against the positions [begin, end) of the order. */
@@ -25,7 +26,7 @@ typedef struct knn_round {
 enum {
     KNN_QUERY_OPEN,
     KNN_QUERY_ZERO,    /* all rows tie, so the first k win */
-    KNN_QUERY_DEFERRED /* the tensor cores cannot narrow it down; a direct filter will */
+    KNN_QUERY_DEFERRED /* this pass cannot narrow it down; a later one will */
 };
 
 typedef struct knn_query {
@@ -51,6 +52,7 @@ typedef struct knn_report {
     unsigned bad_row;
     unsigned bad_query;
     unsigned deferred;
+    unsigned hidden; /* rows */
 } knn_report;
 
 /* A neighbour among all the rows of a dataset. */

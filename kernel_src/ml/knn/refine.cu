@@ -118,8 +118,7 @@ __global__ void __launch_bounds__(512, 2)
         {best_keys + u64(slot) * round.k, best_rows + u64(slot) * round.k}, round.k, record.found};
 
     u32 state = record.state;
-    if (state == KNN_QUERY_OPEN && overflowed && is_tensor_filter(problem.filter))
-        state = KNN_QUERY_DEFERRED;
+    if (state == KNN_QUERY_OPEN && overflowed && deferred) state = KNN_QUERY_DEFERRED;
     if (report->bad_row || report->bad_query) state = KNN_QUERY_DEFERRED;
 
     double threshold = infinity();
@@ -129,7 +128,7 @@ __global__ void __launch_bounds__(512, 2)
         u32 highest = 0xFFFFFFFF;
 #pragma unroll 1
         for (int pass = 0; pass < 2; pass++) {
-            // Where even a direct filter overflows, as on many equal rows, all rows are judged.
+            // Where even the last pass overflows, as on many tied rows, all rows are judged.
             judge.consider(overflowed ? round.end - round.begin : count, [&](u32 i) {
                 const knn_candidate candidate =
                     overflowed ? knn_candidate{0, round.begin + i} : candidates[i];

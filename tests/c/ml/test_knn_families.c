@@ -1,4 +1,5 @@
 #include "families.h"
+#include "ml/knn/copies.h"
 #include "ml/knn/kernels.h"
 #include "ml/knn/large/protocol.h"
 
@@ -23,6 +24,9 @@ int main(void) {
     check_family_compiles(&hk_knn_refine_family,
                           (hk_variant){{HK_FLOAT32, HK_FLOAT64, HK_FLOAT64, ML_DOT}});
     check_family_compiles(&hk_knn_rekey_family, (hk_variant){{HK_UINT8, HK_FLOAT32, ML_COSINE}});
+    check_family_compiles(&hk_knn_hash_family, (hk_variant){{HK_BFLOAT16}});
+    check_family_compiles(&hk_knn_match_family, (hk_variant){{HK_INT8}});
+    check_family_compiles(&hk_knn_hide_family, (hk_variant){{ML_FILTER_BYTE}});
     check_family_compiles(&hk_knn_merge_family, (hk_variant){{0}});
 
     const hk_variant direct = {{HK_FLOAT32, HK_FLOAT32, ML_FILTER_FLOAT, ML_COSINE, 1, 8, 4}};

@@ -214,6 +214,19 @@ def test_the_paths_of_other_gpus(arch, device, run_python):
     assert run_python(code, {"HOTKILN_ARCH": arch}, cwd=Path(__file__).parent).stdout == f"{arch}\n"
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+@pytest.mark.parametrize("features", [20, 90, 150, 190, 210, 256, 500, 900])
+def test_every_tile_over_several_jobs_for_a_block(features, dtype):
+    """A batch uses the tensor cores, and a few queries alone do not."""
+    data, queries = normal(1, 40_001, features, dtype=dtype), normal(2, 9001, features, dtype=dtype)
+    on_device = hk.asarray(data)
+    distances, indices = hk.knn(on_device, queries, 7)
+    assert_exact((distances[-3:], indices[-3:]), data, queries[-3:], 7)
+    for picked in np.arange(0, 9000, 37)[:240].reshape(-1, 8):
+        np.testing.assert_array_equal(hk.knn(on_device, queries[picked], 7)[1], indices[picked])
+
+
 def test_more_rows_cost_only_their_packed_copy(device):
     def peak(rows):
         data, queries = hk.asarray(normal(1, rows, 8)), hk.asarray(normal(2, 1000, 8))

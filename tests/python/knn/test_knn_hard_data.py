@@ -178,10 +178,13 @@ def test_candidates_that_overflow_their_list(features, spread, metric):
 
 
 @pytest.mark.gpu
-def test_a_million_equal_rows_overflow_both_filters():
-    data = normal(1, 1_100_000, 8)
-    data[100_000:] = 5
+@pytest.mark.parametrize("are_equal", [True, False])
+def test_a_million_tied_rows_overflow_both_filters(are_equal):
+    """Rows that differ in their signs alone are as far from the origin, and are no copies."""
+    data = 4 * normal(1, 1_100_000, 24)
+    data[100_000:] = 1 if are_equal else np.sign(data[100_000:])
     queries = data[np.linspace(0, 110_000, 100).astype(int)]
+    queries[-3:] = 0
     distances, indices = hk.knn(data, queries, 6)
     assert_exact((distances[-12:], indices[-12:]), data, queries[-12:], 6)
 
