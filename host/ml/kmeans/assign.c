@@ -75,13 +75,6 @@ static bool wants_screening(const hk_kmeans_shard *shard, hk_stream *stream, int
            hk_kmeans_wants_screening(hk_properties(stream), &shard->problem, k, moved);
 }
 
-/* How one attempt finds the rows to search. */
-typedef struct route {
-    bool has_gaps;
-    bool prunes;
-    bool screens;
-} route;
-
 static hk_status list_active(hk_kmeans_shard *shard, hk_stream *stream, const kmeans_search *search,
                              bool screens) {
     hk_status status = HK_OK;
@@ -98,79 +91,103 @@ done:
     return status;
 }
 
-/* `*gave_up` if the open rows were too crowded to decide. */
-static hk_status attempt(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
-                         route taken, kmeans_report *report, bool *gave_up) {
-    hk_status status = HK_OK;
-    const kmeans_counts *counts = &report->counts;
-    HK_TRY(pack_for_care(shard, stream));
-    kmeans_search search =
-        hk_kmeans_plan_search(job->list ? job->count : shard->problem.rows, job->k);
-    search.by_position = job->labels != NULL;
-    search.scope = taken.prunes ? KMEANS_ACTIVE_ROWS : KMEANS_ALL_ROWS;
-    if (shard->care < HK_CARE_DECIDE_ALL)
-        search.most_crowding = hk_kmeans_plan_most_crowding(search.count, job->k);
-    HK_TRY(hk_kmeans_reserve(stream, search.count, sizeof(kmeans_open_row), &shard->open_rows));
-    if (!taken.prunes && !job->labels && wants_screening(shard, stream, job->k, 0))
-        HK_TRY(hk_kmeans_reserve(stream, search.count, sizeof(float), &shard->distances));
+uint64_t hk_kmeans_most_crowding(const hk_kmeans_shard *shard, int64_t count, int64_t k) {
+    return shard->care < HK_CARE_DECIDE_ALL ? hk_kmeans_plan_most_crowding(count, k) : UINT64_MAX;
+}
 
-    HK_TRY(load_centres(shard, stream, job, taken.has_gaps));
+static hk_status queue_attempt(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                               hk_kmeans_attempt *attempt) {
+    hk_status status = HK_OK;
+    kmeans_search *search = &attempt->search;
+    HK_TRY(pack_for_care(shard, stream));
+    *search = hk_kmeans_plan_search(job->list ? job->count : shard->problem.rows, job->k);
+    search->by_position = job->labels != NULL;
+    search->scope = attempt->prunes ? KMEANS_ACTIVE_ROWS : KMEANS_ALL_ROWS;
+    search->most_crowding = hk_kmeans_most_crowding(shard, search->count, job->k);
+    HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(kmeans_open_row), &shard->open_rows));
+    if (!attempt->prunes && !job->labels && wants_screening(shard, stream, job->k, 0))
+        HK_TRY(hk_kmeans_reserve(stream, search->count, sizeof(float), &shard->distances));
+
+    HK_TRY(load_centres(shard, stream, job, attempt->has_gaps));
     if (shard->care >= HK_CARE_HIDE_TWINS) HK_TRY(hk_kmeans_launch_hide_twins(shard, stream));
-    if (taken.prunes) HK_TRY(list_active(shard, stream, &search, taken.screens));
-    HK_TRY(hk_kmeans_launch_search(shard, stream, &search, taken.prunes ? shard->active : job->list,
+    if (attempt->prunes) HK_TRY(list_active(shard, stream, search, attempt->screens));
+    HK_TRY(hk_kmeans_launch_search(shard, stream, search,
+                                   attempt->prunes ? shard->active : job->list,
                                    job->labels ? job->labels : shard->labels));
     if (job->follow_up) HK_TRY(job->follow_up(job->context));
-    HK_TRY(hk_kmeans_read_report(stream, shard->report, job->partial_bytes, report));
-
-    hk_log(HK_LOG_DEBUG, "k-means: %u rows screened, %u searched, %u open and %u crowded",
-           counts->still, taken.prunes ? counts->active : search.count, counts->open,
-           counts->crowded);
-    HK_REQUIRE(!counts->bad_centre, HK_ERROR_VALUE,
-               "centre %u holds NaN, infinity or a magnitude above 1e150, so it has no distance to "
-               "anything: replace the value, or use a center_dtype that can hold it",
-               ~counts->bad_centre);
-    *gave_up = counts->crowding > search.most_crowding;
 done:
     return status;
 }
 
-static route choose_route(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job) {
-    if (job->labels || !shard->may_prune || !shard->has_gaps || shard->centres.k != job->k)
-        return (route){0};
+static hk_kmeans_attempt choose_route(hk_kmeans_shard *shard, hk_stream *stream,
+                                      const hk_kmeans_job *job) {
+    const bool has_gaps = shard->has_gaps || job->report_before;
+    if (job->labels || !shard->may_prune || !has_gaps || shard->centres.k != job->k)
+        return (hk_kmeans_attempt){0};
     bool screens = shard->distances && wants_screening(shard, stream, job->k, shard->centres.moved);
-    return (route){.has_gaps = true,
-                   .prunes = !is_backing_off(&shard->pruning) || screens,
-                   .screens = screens};
+    return (hk_kmeans_attempt){.has_gaps = true,
+                               .prunes = !is_backing_off(&shard->pruning) || screens,
+                               .screens = screens};
 }
 
-hk_status hk_kmeans_run(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
-                        kmeans_report *report) {
+hk_status hk_kmeans_start(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                          hk_kmeans_attempt *attempt) {
+    *attempt = choose_route(shard, stream, job);
+    if (!attempt->has_gaps) shard->centres.moved = job->k;
+    if (!is_backing_off(&shard->carelessness)) shard->care = HK_CARE_NONE;
+    hk_status status = hk_ml_poll_now_and_then(&shard->last_poll);
+    return status == HK_OK ? queue_attempt(shard, stream, job, attempt) : status;
+}
+
+static hk_status check_counts(const hk_kmeans_attempt *attempt, const kmeans_counts *counts) {
+    hk_log(HK_LOG_DEBUG, "k-means: %u rows screened, %u searched, %u open and %u crowded",
+           counts->still, attempt->prunes ? counts->active : attempt->search.count, counts->open,
+           counts->crowded);
+    if (!counts->bad_centre) return HK_OK;
+    return hk_fail(
+        HK_ERROR_VALUE,
+        "centre %u holds NaN, infinity or a magnitude above 1e150, so it has no distance to "
+        "anything: replace the value, or use a center_dtype that can hold it",
+        ~counts->bad_centre);
+}
+
+hk_status hk_kmeans_finish(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                           hk_kmeans_attempt attempt, kmeans_report *report) {
     hk_status status = HK_OK;
     kmeans_counts *counts = &report->counts;
-    route taken = choose_route(shard, stream, job);
-    if (!is_backing_off(&shard->carelessness)) shard->care = HK_CARE_NONE;
-    HK_TRY(hk_ml_poll_now_and_then(&shard->last_poll));
-
-    /* An attempt that gives up leaves only the open rows unchanged, so the counts add up. */
-    unsigned changed = 0;
-    for (bool gave_up = false;; taken = (route){0}) {
-        HK_TRY(attempt(shard, stream, job, taken, report, &gave_up));
-        changed += counts->changed;
-        if (!gave_up) break;
+    HK_TRY(check_counts(&attempt, counts));
+    while (counts->crowding > attempt.search.most_crowding) {
+        /* An attempt that gives up leaves only the open rows unchanged, so the counts add up. */
+        const unsigned changed = counts->changed;
         take_more_care(shard);
+        attempt = (hk_kmeans_attempt){0};
+        HK_TRY(queue_attempt(shard, stream, job, &attempt));
+        HK_TRY(hk_kmeans_read_report(stream, shard->report, job->partial_bytes, report));
+        HK_TRY(check_counts(&attempt, counts));
+        counts->changed += changed;
     }
-    counts->changed = changed;
-    if (!taken.prunes)
+    if (!attempt.prunes)
         counts->active = shard->census.present;
     else if (hk_kmeans_pruning_paid(&shard->problem, job->k,
                                     shard->census.present - counts->active))
         shard->pruning.length = 0;
     else
         back_off(&shard->pruning, LONGEST_WITHOUT_PRUNING);
-    shard->centres.moved = taken.has_gaps ? counts->moved : job->k;
+    shard->centres.moved = attempt.has_gaps ? counts->moved : job->k;
     shard->has_labels = !job->labels;
     /* The gaps know nothing of hidden centres. */
     shard->has_gaps = shard->has_labels && !counts->has_twins;
+done:
+    return status;
+}
+
+hk_status hk_kmeans_run(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                        kmeans_report *report) {
+    hk_status status = HK_OK;
+    hk_kmeans_attempt attempt;
+    HK_TRY(hk_kmeans_start(shard, stream, job, &attempt));
+    HK_TRY(hk_kmeans_read_report(stream, shard->report, job->partial_bytes, report));
+    HK_TRY(hk_kmeans_finish(shard, stream, job, attempt, report));
 done:
     return status;
 }

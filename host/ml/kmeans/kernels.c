@@ -90,7 +90,7 @@ hk_status hk_kmeans_launch_pack_centres(const hk_kmeans_shard *shard, hk_stream 
                 hk_untyped(job->picked), hk_untyped(shard->origin), hk_untyped(shard->frame),
                 hk_untyped(centres->exact), hk_untyped(centres->packed),
                 hk_untyped(centres->biases), hk_untyped(centres->records),
-                hk_untyped(shard->report)));
+                hk_untyped(job->report_before), hk_untyped(shard->report)));
 }
 
 hk_status hk_kmeans_launch_hide_twins(const hk_kmeans_shard *shard, hk_stream *stream) {
@@ -177,8 +177,9 @@ hk_status hk_kmeans_launch_search(const hk_kmeans_shard *shard, hk_stream *strea
                                   const kmeans_search *search, hk_buffer *list, hk_buffer *labels) {
     hk_status status = launch_filter(shard, stream, search, list, labels);
     if (status != HK_OK) return status;
-    hk_geometry geometry = {hk_min(hk_ceil_div(search->count, 64), 9 * multiprocessors(stream)),
-                            BLOCK, 0};
+    hk_geometry geometry = {
+        hk_min(hk_ceil_div(search->count, 64), KMEANS_DECIDING_BLOCKS * multiprocessors(stream)),
+        BLOCK, 0};
     return hk_builtin_launch(
         stream, &hk_kmeans_decide_family, hk_kmeans_key_variant(shard), geometry,
         HK_ARGS(HK_BY_VALUE(shard->problem), HK_BY_VALUE(*search), hk_untyped(list),
@@ -204,12 +205,12 @@ hk_status hk_kmeans_launch_update(hk_stream *stream, const hk_kmeans_step *step)
     const hk_kmeans_format *format = step->format;
     hk_geometry geometry = {hk_kmeans_update_blocks(format->table.k),
                             hk_min(BLOCK, hk_round_up(format->features, 32)), 0};
-    return hk_builtin_launch(stream, &hk_kmeans_update_family, only_variant, geometry,
-                             HK_ARGS(HK_BY_VALUE(format->table), hk_arg_int(format->features),
-                                     hk_arg_int(step->metric == HK_METRIC_COSINE), step->sums,
-                                     hk_untyped(format->scales), hk_arg_array(step->before),
-                                     hk_arg_array(step->after), hk_untyped(step->empties),
-                                     hk_untyped(step->report)));
+    return hk_builtin_launch(
+        stream, &hk_kmeans_update_family, only_variant, geometry,
+        HK_ARGS(HK_BY_VALUE(format->table), HK_BY_VALUE(step->watch), hk_arg_int(format->features),
+                hk_arg_int(step->metric == HK_METRIC_COSINE), step->sums,
+                hk_untyped(format->scales), hk_arg_array(step->before), hk_arg_array(step->after),
+                hk_untyped(step->empties), hk_untyped(step->report)));
 }
 
 hk_status hk_kmeans_launch_merge(hk_stream *stream, hk_array *total, hk_arg part, int64_t parts) {

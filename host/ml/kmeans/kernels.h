@@ -51,6 +51,7 @@ typedef struct hk_kmeans_step {
     hk_array *after;
     hk_buffer *empties; /* may be NULL */
     hk_buffer *report;
+    kmeans_watch watch; /* matters only if another iteration is queued behind this one */
 } hk_kmeans_step;
 
 /* Each block leaves a partial sum of the shift. */

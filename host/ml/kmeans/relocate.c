@@ -1,68 +1,65 @@
 /* Empty clusters take the rows that are farthest from their centres, the first the farthest. Only
  * the sums change: the labels stay, so the next move puts each row back or leaves it there. */
+#include <hotkiln/indexing.h>
+#include <hotkiln/sorting.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "ml/kmeans/kernels.h"
-#include "ml/kmeans/ranking.h"
 
-/* Reads only the chunks of keys whose largest has a chance. */
-static hk_status find_farthest(hk_kmeans_shard *shard, hk_stream *stream, hk_ranking *best) {
+/* The `wanted` farthest rows. Only the first `*count` of them can start a cluster. */
+static hk_status find_farthest(hk_kmeans_shard *shard, hk_stream *stream, int64_t wanted,
+                               hk_array **farthest, int64_t *count) {
     hk_status status = HK_OK;
-    hk_buffer *on_device = NULL;
-    const int64_t rows = shard->problem.rows, chunk = hk_kmeans_measure_chunk(rows);
-    const int64_t chunk_count = hk_ceil_div(rows, chunk);
-    kmeans_report report;
-    hk_pick chunks[KMEANS_MOST_PARTIALS];
-    double *keys = calloc((size_t)chunk, sizeof *keys);
-    HK_REQUIRE_MEMORY(keys);
-    HK_TRY(hk_ml_allocate(stream, rows, sizeof *keys, &on_device));
+    hk_array *keys = NULL, *greatest = NULL;
+    const int64_t rows = shard->problem.rows;
+    const int32_t axis = 0;
+    double *values = calloc((size_t)wanted, sizeof *values);
+    HK_REQUIRE_MEMORY(values);
+    HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_FLOAT64, 1, &rows, &keys));
     HK_TRY(hk_kmeans_launch_measure(shard, stream, KMEANS_STORE_KEY, NULL, rows, shard->labels,
-                                    on_device));
-    HK_TRY(hk_kmeans_read_report(stream, shard->report, (size_t)chunk_count * sizeof(kmeans_totals),
-                                 &report));
-    for (int64_t i = 0; i < chunk_count; i++)
-        chunks[i] = (hk_pick){.key = report.partial.totals[i].farthest, .row = i};
-    hk_picks_sort(chunks, chunk_count);
-
-    for (int64_t i = 0;
-         i < hk_min(chunk_count, best->wanted) && hk_ranking_has_chance(best, chunks[i].key); i++) {
-        int64_t first = chunks[i].row * chunk, count = hk_min(chunk, rows - first);
-        HK_TRY(hk_buffer_download(stream, on_device, (uint64_t)first * sizeof *keys,
-                                  (uint64_t)count * sizeof *keys, keys));
-        for (int64_t j = 0; j < count; j++)
-            hk_ranking_offer(best, (hk_pick){.key = keys[j], .row = first + j});
-    }
-    hk_ranking_settle(best);
+                                    hk_buffer_of(keys)));
+    HK_TRY(hk_topk(stream, keys, wanted, &axis, true, &greatest, farthest));
+    HK_TRY(hk_array_to_host(stream, greatest, (uint64_t)wanted * sizeof *values, values));
+    for (*count = 0; *count < wanted && values[*count] > 0;) ++*count;
 done:
-    hk_buffer_release(on_device);
-    free(keys);
+    hk_array_release(keys);
+    hk_array_release(greatest);
+    free(values);
+    return status;
+}
+
+static hk_status list_empties(hk_stream *stream, hk_buffer *empties, int64_t k, int64_t count,
+                              hk_array **list) {
+    hk_status status = HK_OK;
+    bool *is_empty = calloc((size_t)k, sizeof *is_empty);
+    int32_t *clusters = calloc((size_t)count, sizeof *clusters);
+    HK_REQUIRE_MEMORY(is_empty && clusters);
+    HK_TRY(hk_buffer_download(stream, empties, 0, (uint64_t)k, is_empty));
+    for (int32_t cluster = 0, listed = 0; cluster < k && listed < count; cluster++)
+        if (is_empty[cluster]) clusters[listed++] = cluster;
+    HK_TRY(hk_array_from_host(stream, clusters, HK_INT32, 1, &count, NULL, list));
+done:
+    free(is_empty);
+    free(clusters);
     return status;
 }
 
 hk_status hk_kmeans_relocate(hk_kmeans_shard *shard, hk_stream *stream, hk_buffer *empties,
                              int64_t count, int64_t *relocated) {
     hk_status status = HK_OK;
-    hk_array *labels = NULL;
-    hk_ranking best = hk_ranking_start(count);
-    bool *is_empty = calloc((size_t)shard->centres.k, sizeof *is_empty);
-    HK_REQUIRE_MEMORY(best.items && is_empty);
-    HK_TRY(find_farthest(shard, stream, &best));
-    *relocated = best.count;
-    if (!best.count) goto done;
-
-    HK_TRY(hk_buffer_download(stream, empties, 0, (uint64_t)shard->centres.k, is_empty));
+    hk_array *farthest = NULL, *rows = NULL, *clusters = NULL, *labels = NULL;
+    HK_TRY(find_farthest(shard, stream, count, &farthest, relocated));
+    if (!*relocated) goto done;
+    HK_TRY(hk_kmeans_copy_out(stream, hk_buffer_of(farthest), HK_INT64, 1, relocated, &rows));
+    HK_TRY(list_empties(stream, empties, shard->centres.k, *relocated, &clusters));
     HK_TRY(hk_kmeans_outcome(shard, stream, &labels, NULL, NULL));
-    int32_t cluster = 0;
-    for (int64_t i = 0; i < best.count; i++, cluster++) {
-        while (!is_empty[cluster]) cluster++;
-        HK_TRY(hk_buffer_upload(stream, hk_buffer_of(labels),
-                                (uint64_t)best.items[i].row * sizeof cluster, &cluster,
-                                sizeof cluster));
-    }
+    HK_TRY(hk_put(stream, labels, rows, clusters));
     HK_TRY(hk_kmeans_launch_move(shard, stream, hk_buffer_of(labels)));
 done:
+    hk_array_release(farthest);
+    hk_array_release(rows);
+    hk_array_release(clusters);
     hk_array_release(labels);
-    free(is_empty);
-    free(best.items);
     return status;
 }

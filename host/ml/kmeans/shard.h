@@ -155,7 +155,19 @@ typedef struct hk_kmeans_job {
     hk_status (*follow_up)(void *context);
     void *context;
     size_t partial_bytes;
+
+    /* For a job that is queued before the last one is finished. If that halts, this does nothing.
+     */
+    hk_buffer *report_before;
 } hk_kmeans_job;
+
+/* How one attempt at a job finds the rows to search, and when it gives up. */
+typedef struct hk_kmeans_attempt {
+    bool has_gaps;
+    bool prunes;
+    bool screens;
+    kmeans_search search;
+} hk_kmeans_attempt;
 
 /* Queues the packing of the job's centres, and no search. */
 hk_status hk_kmeans_load_centres(hk_kmeans_shard *shard, hk_stream *stream,
@@ -164,6 +176,16 @@ hk_status hk_kmeans_load_centres(hk_kmeans_shard *shard, hk_stream *stream,
 /* Waits for the labels. The report's `active` counts the rows that were searched. */
 hk_status hk_kmeans_run(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
                         kmeans_report *report);
+
+/* The two halves of that. The first queues an attempt. The second is given the attempt's report,
+ * and makes more attempts if it has to. */
+hk_status hk_kmeans_start(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                          hk_kmeans_attempt *attempt);
+hk_status hk_kmeans_finish(hk_kmeans_shard *shard, hk_stream *stream, const hk_kmeans_job *job,
+                           hk_kmeans_attempt attempt, kmeans_report *report);
+
+/* Above it, a search of `count` rows gives up. */
+uint64_t hk_kmeans_most_crowding(const hk_kmeans_shard *shard, int64_t count, int64_t k);
 
 /* Makes the next assignment a first one. */
 hk_status hk_kmeans_forget_labels(hk_kmeans_shard *shard, hk_stream *stream);

@@ -218,8 +218,8 @@ hk_status hk_kmeans_update(hk_stream *stream, hk_array *centers, hk_array *sums,
 
     HK_TRY(hk_array_astype(stream, centers, HK_FLOAT64, false, &before));
     HK_TRY(hk_array_empty(stream, HK_MEMORY_DEVICE, HK_FLOAT64, 2, shape, updated));
-    const hk_kmeans_step step = {&format, read.metric, hk_arg_array(sums), before, *updated,
-                                 NULL,    NULL};
+    const hk_kmeans_step step = {&format, read.metric, hk_arg_array(sums), before, *updated, NULL,
+                                 NULL,    {0}};
     HK_TRY(hk_kmeans_update_and_wait(stream, step, shift, empty));
 done:
     if (status != HK_OK) discard(updated);

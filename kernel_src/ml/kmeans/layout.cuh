@@ -10,6 +10,7 @@ enum {
     KMEANS_MOST_STRIP_BITS = 12,
     KMEANS_PARTS = 4,
     KMEANS_MOST_PARTIALS = 1024,
+    KMEANS_DECIDING_BLOCKS = 4, /* on one multiprocessor */
     KMEANS_MOVE_THREADS = 512,
     KMEANS_MOST_MOVE_BITS = 12, /* a block moves at most 2^12 rows */
     KMEANS_SURVEY_THREADS = 512,
@@ -80,7 +81,6 @@ typedef struct kmeans_totals {
     double inertia;
     double distance;
     double weight;
-    double farthest; /* the largest key */
 } kmeans_totals;
 
 /* Zeroed before, so what must be least is kept as its complement. */
@@ -101,11 +101,20 @@ typedef struct kmeans_counts {
     unsigned crowded; /* open rows with many candidates, listed from the back */
     unsigned changed;
     unsigned empty;
-    float max_norm; /* over the packed centres */
+    unsigned halts;   /* the host must step in before the next iteration */
+    unsigned is_idle; /* this iteration was queued behind one that halted, so it does nothing */
+    float max_norm;   /* over the packed centres */
     float max_error;
     float max_drift;
     float key_error; /* a packed distance that covers the rounding of the float64 keys */
 } kmeans_counts;
+
+/* What makes an iteration halt, besides a bad centre. */
+typedef struct kmeans_watch {
+    unsigned long long most_crowding;
+    long long most_changed; /* labels, for it to have converged */
+    long long relocates;    /* any empty cluster */
+} kmeans_watch;
 
 /* What the host reads after each step. It adds up the blocks' partial sums, in a fixed order. */
 typedef struct kmeans_report {

@@ -53,10 +53,8 @@ __global__ void __launch_bounds__(threads)
         }
         if (weight == 0 || state < 0 || key <= centre_records[label].noise) key = 0;
         results[position] = store == KMEANS_STORE_KEY ? key : fmin(key, results[position]);
-        totals.farthest = fmax(totals.farthest, key);
     }
 
-    totals = {block_sum(totals.inertia), block_sum(totals.distance), block_sum(totals.weight),
-              block_max(totals.farthest)};
+    totals = {block_sum(totals.inertia), block_sum(totals.distance), block_sum(totals.weight)};
     if (threadIdx.x == 0) report->partial.totals[blockIdx.x] = totals;
 }

@@ -10,7 +10,8 @@ using namespace hk;
 using Data = type_of<DATA>;
 
 constexpr u32 threads = KMEANS_MOVE_THREADS, most_rows = 1 << KMEANS_MOST_MOVE_BITS;
-constexpr u32 rows_each = most_rows / threads, bins = 2 * threads, at_once = 8;
+constexpr u32 rows_each = most_rows / threads, bins = 2 * threads;
+constexpr u32 at_once = 2; // moves whose loads wait together
 
 // The cluster, the row within the block, and whether it leaves.
 struct Move {
@@ -32,6 +33,17 @@ __device__ i64 take_digit(double &value) {
     return __double_as_longlong(shifted) - __double_as_longlong(shifter);
 }
 
+// True if anything is left of the terms.
+template <int Width> __device__ bool take_digits(double (&terms)[Width], i64 (&sums)[Width]) {
+    bool has_rest = false;
+#pragma unroll
+    for (int j = 0; j < Width; j++) {
+        sums[j] += take_digit(terms[j]);
+        has_rest |= terms[j] != 0;
+    }
+    return has_rest;
+}
+
 __device__ __noinline__ void add_digits(u64 *word, u32 stride, u32 words, double radix,
                                         double rest) {
     for (u32 i = 0; i < words && rest != 0; i++, word += stride) {
@@ -40,36 +52,52 @@ __device__ __noinline__ void add_digits(u64 *word, u32 stride, u32 words, double
     }
 }
 
-// One column of one cluster. The two leading words are enough for nearly all terms.
-class Run {
-    u64 *const column;
-    const u32 columns, words;
+// `Width` columns of one cluster, `gap` apart. The two leading words are enough for nearly all
+// terms, and for most data the first is.
+template <int Width> class Run {
+    u64 *const first_column;
+    const u32 gap, columns, words;
     const double radix;
     u32 cluster = 0;
-    i64 first = 0, second = 0;
+    bool has_seconds = false;
+    i64 firsts[Width] = {}, seconds[Width] = {};
 
-    __device__ u64 *word(u32 i) const { return column + (u64(cluster) * words + i) * columns; }
+    __device__ u64 *word(u32 i) const {
+        return first_column + (u64(cluster) * words + i) * columns;
+    }
+
+    __device__ void flush_word(u32 i, i64 (&digits)[Width]) {
+        u64 *target = word(i);
+#pragma unroll
+        for (int j = 0; j < Width; j++) {
+            if (digits[j]) atomicAdd(target + j * gap, u64(digits[j]));
+            digits[j] = 0;
+        }
+    }
 
   public:
-    __device__ Run(u64 *column, u32 columns, const kmeans_table &table)
-        : column(column), columns(columns), words(table.words),
+    __device__ Run(u64 *first_column, u32 gap, u32 columns, const kmeans_table &table)
+        : first_column(first_column), gap(gap), columns(columns), words(table.words),
           radix(power_of_two(table.digit_bits)) {}
 
     __device__ void flush() {
-        if (first) atomicAdd(word(0), u64(first));
-        if (second) atomicAdd(word(1), u64(second));
-        first = second = 0;
+        flush_word(0, firsts);
+        if (has_seconds) flush_word(1, seconds);
+        has_seconds = false;
     }
 
     // Rounding is symmetric, so a row that leaves takes away the very digits that it brought.
-    __device__ void add(u32 target, double term) {
+    __device__ void add(u32 target, double (&terms)[Width]) {
         if (target != cluster) flush();
         cluster = target;
-        first += take_digit(term);
-        if (term == 0 || words < 2) return;
-        term = __dmul_rn(term, radix);
-        second += take_digit(term);
-        if (term != 0 && words > 2) add_digits(word(2), columns, words - 2, radix, term);
+        if (!take_digits(terms, firsts) || words < 2) return;
+        has_seconds = true;
+#pragma unroll
+        for (double &term : terms) term = __dmul_rn(term, radix);
+        if (!take_digits(terms, seconds) || words < 3) return;
+#pragma unroll
+        for (int j = 0; j < Width; j++)
+            add_digits(word(2) + j * gap, columns, words - 2, radix, terms[j]);
     }
 };
 
@@ -122,31 +150,57 @@ __global__ void __launch_bounds__(threads, 2)
     if (!count) return;
     sums += u64(blockIdx.x % table.copies) * table.k * table.words * columns;
 
-    // A task is one column of one stretch of the moves. The last column is the weight.
-    const u32 most_stretches = max(1u, 4 * threads / columns);
-    const u32 length = max(2u, (count - 1) / (most_stretches * at_once) + 1) * at_once;
-    for (u32 task = threadIdx.x; task / columns * length < count; task += threads) {
-        const u32 column = task % columns, begin = task / columns * length;
-        const u32 end = min(count, begin + length);
-        const bool is_weight = column == problem.features;
-        const Data *values = data + u64(first_row) * problem.features + (is_weight ? 0 : column);
-        const double *factors = is_weight ? weights : multipliers;
-        const double scale = scales[column];
-        Run run(sums + column, columns, table);
+    const auto factor_of = [&](Move move, const double *factors) {
+        const double factor = factors ? factors[first_row + move.row(row_bits)] : 1;
+        return move.leaves() ? -factor : factor;
+    };
+
+    // The last column is the weight. Here the last threads go first: they have the least to do.
+    const u32 each = max(count / threads + 1, 8u), first_own = (threads - 1 - threadIdx.x) * each;
+    Run<1> weight(sums + problem.features, 0, columns, table);
+#pragma unroll 1
+    for (u32 i = first_own; i < min(count, first_own + each); i++) {
+        double term[] = {__dmul_rn(factor_of(moves[i], weights), scales[problem.features])};
+        weight.add(moves[i].cluster(row_bits), term);
+    }
+    weight.flush();
+
+    // A task is `width` features of one stretch of the moves. A feature past the end adds zeros.
+    constexpr u32 width = 4;
+    const u32 gap = (problem.features - 1) / width + 1, most_stretches = max(1u, 2 * threads / gap);
+    const u32 length = ((count - 1) / (most_stretches * at_once) + 1) * at_once;
+    data += u64(first_row) * problem.features;
+    for (u32 task = threadIdx.x; task / gap * length < count; task += threads) {
+        const u32 feature = task % gap, begin = task / gap * length,
+                  end = min(count, begin + length);
+        int scale[width]; // the high word is all of a power of two
+#pragma unroll
+        for (u32 j = 0; j < width; j++)
+            scale[j] = feature + j * gap < problem.features
+                           ? __double2hiint(scales[feature + j * gap])
+                           : 0;
+        Run<width> run(sums + feature, gap, columns, table);
 #pragma unroll 1
         for (u32 next = begin; next < end; next += at_once) {
-            Data loaded[at_once];
+            Data loaded[at_once][width];
 #pragma unroll
-            for (u32 i = 0; i < at_once; i++)
-                loaded[i] =
-                    values[u64(moves[min(next + i, end - 1)].row(row_bits)) * problem.features];
+            for (u32 i = 0; i < at_once * width; i++) {
+                const u32 row = moves[min(next + i / width, end - 1)].row(row_bits);
+                loaded[i / width][i % width] =
+                    data[row * problem.features +
+                         min(feature + i % width * gap, problem.features - 1)];
+            }
 #pragma unroll
             for (u32 i = 0; i < at_once; i++) {
                 if (next + i >= end) break;
                 const Move move = moves[next + i];
-                double term = is_weight ? 1 : static_cast<double>(loaded[i]);
-                if (factors) term = __dmul_rn(term, factors[first_row + move.row(row_bits)]);
-                run.add(move.cluster(row_bits), __dmul_rn(term, move.leaves() ? -scale : scale));
+                const double factor = factor_of(move, multipliers);
+                double terms[width];
+#pragma unroll
+                for (u32 j = 0; j < width; j++)
+                    terms[j] = __dmul_rn(__dmul_rn(static_cast<double>(loaded[i][j]), factor),
+                                         __hiloint2double(scale[j], 0));
+                run.add(move.cluster(row_bits), terms);
             }
         }
         run.flush();

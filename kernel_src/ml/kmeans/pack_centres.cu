@@ -18,23 +18,41 @@ struct Change {
 __device__ Change replace(double *exact, const Row<Source> &row, double factor, double scale,
                           bool has_old, LaneGroup group) {
     Change change = {};
-#pragma unroll 4
-    for (u32 feature = group.lane(); exact && feature < row.length; feature += group.size) {
-        const double value = static_cast<double>(row.values[feature]) * factor;
-        const double old = has_old ? exact[feature] : value, step = (value - old) * scale;
-        exact[feature] = value;
-        change = {fma(step, step, change.move), fma(value, value, change.square),
-                  fma(old, old, change.old_square), change.differs || value != old};
+    constexpr u32 at_once = 8; // a store between two loads would make the second wait
+#pragma unroll 1
+    for (u32 first = group.lane(); exact && first < row.length; first += at_once * group.size) {
+        double values[at_once], olds[at_once];
+#pragma unroll
+        for (u32 i = 0; i < at_once; i++) {
+            const u32 feature = first + i * group.size;
+            const bool is_inside = feature < row.length;
+            values[i] = is_inside ? static_cast<double>(row.values[feature]) * factor : 0;
+            olds[i] = is_inside && has_old ? exact[feature] : 0;
+        }
+#pragma unroll
+        for (u32 i = 0; i < at_once; i++) {
+            const double value = values[i], old = has_old ? olds[i] : value,
+                         step = (value - old) * scale;
+            if (first + i * group.size < row.length) exact[first + i * group.size] = value;
+            change = {fma(step, step, change.move), fma(value, value, change.square),
+                      fma(old, old, change.old_square), change.differs || value != old};
+        }
     }
     return {group.sum(change.move), group.sum(change.square), group.sum(change.old_square),
             group.any(change.differs)};
 }
 
 // `problem.rows` is k. Centre i is row `picked[i]` of the source, or row i if that is null.
+// `before`, if not null, is of an iteration whose end the host has not seen.
 __global__ void __launch_bounds__(256)
     kmeans_pack_centres(ml_problem problem, bool has_old, const Source *source, const u32 *picked,
                         const double *origin, const ml_frame *frame, double *exact, void *packed,
-                        float *biases, kmeans_centre *records, kmeans_counts *counts) {
+                        float *biases, kmeans_centre *records, const kmeans_counts *before,
+                        kmeans_counts *counts) {
+    if (before && before->halts) {
+        if (blockIdx.x == 0 && threadIdx.x == 0) counts->is_idle = true;
+        return;
+    }
     const LaneGroup group{problem.lanes};
     const bool is_cosine = problem.metric == ML_COSINE;
     const double scale = frame_scale(*frame);

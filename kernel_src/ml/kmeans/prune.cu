@@ -29,6 +29,7 @@ __device__ void append(u32 *list, u32 *length, u32 first, u32 chosen) {
 __global__ void __launch_bounds__(threads)
     kmeans_prune(u32 rows, u32 k, const int *labels, const kmeans_centre *centres, float *gaps,
                  float *distances, u32 *active, u32 *still, kmeans_counts *counts) {
+    if (counts->is_idle) return;
     const u32 first =
         blockIdx.x * KMEANS_PRUNE_ROWS + threadIdx.x / 32 * 32 * each + threadIdx.x % 32;
     const float max_drift = counts->max_drift;

@@ -50,9 +50,15 @@ __device__ double squared_move(double before, double after) {
 }
 
 __global__ void __launch_bounds__(256)
-    kmeans_update(kmeans_table table, u32 features, bool is_cosine, const i64 *sums,
-                  const double *scales, const double *old_centres, double *centres, bool *empties,
-                  kmeans_report *report) {
+    kmeans_update(kmeans_table table, kmeans_watch watch, u32 features, bool is_cosine,
+                  const i64 *sums, const double *scales, const double *old_centres, double *centres,
+                  bool *empties, kmeans_report *report) {
+    kmeans_counts &counts = report->counts;
+    if (counts.is_idle) return;
+    if (blockIdx.x == 0 && threadIdx.x == 0 &&
+        (counts.bad_centre || counts.crowding > watch.most_crowding ||
+         counts.changed <= watch.most_changed))
+        atomicOr(&counts.halts, 1);
     const u32 columns = features + 1;
     double shift = 0;
     for (u32 cluster = blockIdx.x; cluster < table.k; cluster += gridDim.x) {
@@ -62,7 +68,8 @@ __global__ void __launch_bounds__(256)
         const Wide weight = read_sum(table, columns, own_sums + features, scales[features]);
         const bool is_empty = !(weight.high >= 0x1p-1022);
         if (empties && threadIdx.x == 0) empties[cluster] = is_empty;
-        if (is_empty && threadIdx.x == 0) atomicAdd(&report->counts.empty, 1);
+        if (is_empty && threadIdx.x == 0) atomicAdd(&counts.empty, 1);
+        if (is_empty && threadIdx.x == 0 && watch.relocates) atomicOr(&counts.halts, 1);
 
         double square = 0, old_square = 0;
         for (u32 i = threadIdx.x; i < features; i += blockDim.x) {

@@ -113,6 +113,7 @@ template <int Filter> struct Verdicts {
 __device__ inline u32 count_of(const kmeans_search &search, const kmeans_counts *counts) {
     return search.scope == KMEANS_ACTIVE_ROWS  ? counts->active
            : search.scope == KMEANS_STILL_ROWS ? counts->still
+           : counts->is_idle                   ? 0
                                                : search.count;
 }
 

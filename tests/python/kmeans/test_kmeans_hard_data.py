@@ -248,6 +248,19 @@ def test_large_fits_are_exact_repeatable_and_small(rows, features, k, device):
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("k", [40, 1100])
+@pytest.mark.parametrize("features", [12, 30, 90, 128, 210, 256, 270, 700])
+def test_every_tile_over_several_jobs_for_a_block(features, k):
+    """Late iterations search listed rows, and screen others."""
+    values = blobs(1, 120_001, features, count=k // 3, spread=1)
+    fit = hk.kmeans(values, k, init=values[:k], max_iter=12, tol=None)
+    centres = fit.centers.astype(float)
+    scores = (centres**2).sum(1) - 2 * values[::5].astype(float) @ centres.T
+    np.testing.assert_array_equal(fit.labels[::5], scores.argmin(1))
+    np.testing.assert_array_equal(hk.knn(fit.centers, values, 1)[1][:, 0], fit.labels)
+
+
+@pytest.mark.gpu
 def test_more_than_2_to_the_31_elements(device):
     if device.memory_stats().free < 12e9:
         pytest.skip("needs 12 GB of free device memory")

@@ -52,7 +52,8 @@ static hk_status update(const hk_kmeans_leader *leader, const hk_kmeans_format *
                            iteration->centres,
                            iteration->next,
                            iteration->empties,
-                           NULL};
+                           NULL,
+                           {0}};
     return hk_kmeans_update_and_wait(leader->stream, step, &iteration->shift, &iteration->empty);
 }
 

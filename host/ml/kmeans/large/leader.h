@@ -4,8 +4,8 @@
 
 #include "ml/kmeans/kernels.h"
 #include "ml/kmeans/large/protocol.h"
+#include "ml/kmeans/large/ranking.h"
 #include "ml/kmeans/lloyd.h"
-#include "ml/kmeans/ranking.h"
 
 typedef struct hk_kmeans_leader {
     hk_peers peers;

@@ -4,8 +4,8 @@
  * alone. So the sample is the same however the rows are split. */
 #include <stdlib.h>
 
+#include "ml/kmeans/large/ranking.h"
 #include "ml/kmeans/large/visit.h"
-#include "ml/kmeans/ranking.h"
 #include "ml/kmeans/seeder.h"
 
 enum { ROWS_AT_ONCE = 1 << 16 };

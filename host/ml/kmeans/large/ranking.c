@@ -1,4 +1,4 @@
-#include "ml/kmeans/ranking.h"
+#include "ml/kmeans/large/ranking.h"
 
 #include <stdlib.h>
 

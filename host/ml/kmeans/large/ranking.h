@@ -1,6 +1,6 @@
 /* Finding the few rows with the greatest positive keys. Equal keys go by the lower row. */
-#ifndef HK_ML_KMEANS_RANKING_H
-#define HK_ML_KMEANS_RANKING_H
+#ifndef HK_ML_KMEANS_LARGE_RANKING_H
+#define HK_ML_KMEANS_LARGE_RANKING_H
 
 #include <stdbool.h>
 #include <stdint.h>
