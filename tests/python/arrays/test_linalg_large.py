@@ -43,6 +43,46 @@ def test_large_products(dtype, rows, depth, columns):
     np.testing.assert_array_equal(to_host(hk.matmul(x, y)), product)
 
 
+def lying(way, values):
+    """The same stack of matrices on the device, with that layout."""
+    if way == "by columns":
+        return hk.asarray(np.ascontiguousarray(values.swapaxes(-1, -2))).mT
+    if way == "inside another":
+        wider = np.pad(values, [(0, 0)] * (values.ndim - 2) + [(8, 8)] * 2, constant_values=np.nan)
+        return hk.asarray(wider)[..., 8:-8, 8:-8]
+    return (
+        hk.asarray(values[..., ::-1, :].copy())[..., ::-1, :]
+        if way == "upside down"
+        else hk.asarray(values)
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize(
+    ("shape_a", "shape_b"),
+    [
+        ((2200, 328), (328, 4200)),
+        ((1304, 72), (72, 1400)),
+        ((136, 40_008), (40_008, 264)),
+        ((3, 1, 520, 200), (9, 200, 488)),
+        ((2, 1, 4, 264, 136), (9, 1, 136, 248)),
+    ],
+)
+def test_large_tiles_read_each_layout_and_stop_at_its_edges(dtype, shape_a, shape_b):
+    """Small integers, so that only the last rounding can differ from NumPy's."""
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-2, 3, shape).astype(dtype) for shape in (shape_a, shape_b))
+    expected = (a.astype("float32") @ b.astype("float32")).astype(dtype)
+    for way_a, way_b in [
+        ("by rows", "by columns"),
+        ("by columns", "by columns"),
+        ("by columns", "by rows"),
+        ("inside another", "inside another"),
+        ("upside down", "upside down"),
+    ]:
+        assert_same(lying(way_a, a) @ lying(way_b, b), expected)
+
+
 @pytest.mark.parametrize(("dtype", "depth"), [("int8", 3), ("float16", 64)])
 def test_a_result_of_over_2_to_the_32_elements(dtype, depth, side=66_000):
     rng = np.random.default_rng(0)

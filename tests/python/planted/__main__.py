@@ -48,7 +48,7 @@ def builtins(runner, device, names):
     slowest_first = [(name, tool) for tool in reversed(TOOLS) for name in reversed(names)]
     jobs = {job: runner.pool.submit(sanitize, *job) for job in slowest_first}
     rows = [[name, *(jobs[name, tool].result() for tool in TOOLS)] for name in names]
-    missed = list(unreached(logs))
+    missed = list(unreached(logs, device.sm))
     text = markdown(["workload", *TOOLS], rows)
     text += f"\n\nBuilt-in kernels that no workload reached: {', '.join(missed) or 'none'}."
     is_complete = not missed or set(names) < set(WORKLOADS)
