@@ -133,13 +133,11 @@ def peers(torch: Any, metric: str) -> dict[str, tuple[Peer, int]]:
         return labels
 
     def by_flashlib(data: Any, centres: Any, iterations: int) -> Any:
-        return flashlib.flash_kmeans(
-            data,
-            len(centres),
-            max_iters=iterations,
-            init_centroids=centres.clone(),  # it writes to them
-            metric="cosine" if metric == "cosine" else "euclidean",
-        )[0]
+        """Also for unit rows: its cosine path does the same work, after a long autotuning."""
+        start = centres.clone()  # it writes to its starting centres
+        return flashlib.flash_kmeans(data, len(start), max_iters=iterations, init_centroids=start)[
+            0
+        ]
 
     found: dict[str, tuple[Peer, int]] = {"PyTorch": (by_pytorch, PYTORCH_ITERATIONS)}
     flashlib: Any = peer("flashlib")
