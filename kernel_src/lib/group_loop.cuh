@@ -203,8 +203,10 @@ template <class Shape, class Loader> class GroupLoop {
             typename Shape::Sums sums;
             multiply_tile(sums, loader.row_bytes / slab_bytes);
             if constexpr (Shape::resident) {
-                if (tile + 3 == loader.tiles && next_job < jobs)
-                    prefetch_own_rows(loader_of(next_job));
+                // Two tiles cover a trip to DRAM.
+                const u32 later_job = loader.tiles < 3 ? next_job + gridDim.x : next_job;
+                if (tile == max(loader.tiles - 3, 0) && later_job < jobs)
+                    prefetch_own_rows(loader_of(later_job));
                 if (tile + 1 == loader.tiles && next_job < jobs) {
                     meet_own_group();
                     load_own_rows(loader_of(next_job));

@@ -32,17 +32,17 @@ template <class T> struct Row {
     __device__ bool is_aligned() const { return u64(values) % alignof(Vector<T, 4>) == 0; }
 
     // Of an aligned row, and inside it.
-    __device__ Vector<double, 4> whole_quad(u32 first) const {
-        return load_as<double, 4>(values + first);
+    template <class Real = double> __device__ Vector<Real, 4> whole_quad(u32 first) const {
+        return load_as<Real, 4>(values + first);
     }
 
     // Zeros past the end.
-    __device__ Vector<double, 4> quad(u32 first) const {
-        if (first + 4 <= length && is_aligned()) return whole_quad(first);
-        Vector<double, 4> padded;
+    template <class Real = double> __device__ Vector<Real, 4> quad(u32 first) const {
+        if (first + 4 <= length && is_aligned()) return whole_quad<Real>(first);
+        Vector<Real, 4> padded;
 #pragma unroll
         for (int i = 0; i < 4; i++)
-            padded.at[i] = first + i < length ? static_cast<double>(values[first + i]) : 0.0;
+            padded.at[i] = first + i < length ? static_cast<Real>(values[first + i]) : Real(0);
         return padded;
     }
 };

@@ -32,6 +32,8 @@ static hk_status load_centres(hk_kmeans_shard *shard, hk_stream *stream, const h
     centres->most = hk_max(centres->most, job->k);
     HK_TRY(hk_kmeans_reserve(stream, job->k * shard->problem.features, sizeof(double),
                              &centres->exact));
+    HK_TRY(hk_kmeans_reserve(stream, job->k * shard->problem.features, sizeof(float),
+                             &centres->rounded));
     HK_TRY(hk_kmeans_reserve(stream, padded, shard->problem.pitch, &centres->packed));
     HK_TRY(hk_kmeans_reserve(stream, padded, sizeof(float), &centres->biases));
     HK_TRY(hk_kmeans_reserve(stream, padded, sizeof(kmeans_centre), &centres->records));

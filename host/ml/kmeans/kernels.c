@@ -88,9 +88,10 @@ hk_status hk_kmeans_launch_pack_centres(const hk_kmeans_shard *shard, hk_stream 
         hk_ml_over_rows(stream, &problem, hk_round_up(job->k, KMEANS_TILE_MULTIPLE)),
         HK_ARGS(HK_BY_VALUE(problem), hk_arg_int(has_old), hk_arg_array(job->source),
                 hk_untyped(job->picked), hk_untyped(shard->origin), hk_untyped(shard->frame),
-                hk_untyped(centres->exact), hk_untyped(centres->packed),
-                hk_untyped(centres->biases), hk_untyped(centres->records),
-                hk_untyped(job->report_before), hk_untyped(shard->report)));
+                hk_untyped(centres->exact), hk_untyped(centres->rounded),
+                hk_untyped(centres->packed), hk_untyped(centres->biases),
+                hk_untyped(centres->records), hk_untyped(job->report_before),
+                hk_untyped(shard->report)));
 }
 
 hk_status hk_kmeans_launch_hide_twins(const hk_kmeans_shard *shard, hk_stream *stream) {
@@ -184,7 +185,8 @@ hk_status hk_kmeans_launch_search(const hk_kmeans_shard *shard, hk_stream *strea
         stream, &hk_kmeans_decide_family, hk_kmeans_key_variant(shard), geometry,
         HK_ARGS(HK_BY_VALUE(shard->problem), HK_BY_VALUE(*search), hk_untyped(list),
                 hk_arg_array(shard->data), hk_untyped(shard->centres.exact),
-                hk_untyped(shard->open_rows), hk_untyped(labels), hk_untyped(shard->report)));
+                hk_untyped(shard->centres.rounded), hk_untyped(shard->open_rows),
+                hk_untyped(labels), hk_untyped(shard->report)));
 }
 
 hk_status hk_kmeans_launch_move(const hk_kmeans_shard *shard, hk_stream *stream,

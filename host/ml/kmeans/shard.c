@@ -138,6 +138,7 @@ void hk_kmeans_shard_release(hk_kmeans_shard *shard) {
                                   shard->records,
                                   shard->multipliers,
                                   shard->centres.exact,
+                                  shard->centres.rounded,
                                   shard->centres.packed,
                                   shard->centres.biases,
                                   shard->centres.records,

@@ -14,6 +14,7 @@ typedef struct hk_kmeans_centres {
     int64_t k;
     int64_t most; /* that are expected: the tile suits these, so that only one is compiled */
     hk_buffer *exact;
+    hk_buffer *rounded; /* to float32 */
     hk_buffer *packed;
     hk_buffer *biases;
     hk_buffer *records;

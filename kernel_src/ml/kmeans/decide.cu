@@ -1,8 +1,10 @@
-// Labels the open rows by the float64 keys of their candidates. A block takes one crowded row, or a
-// batch of the others, and shares all their candidates evenly among its groups of lanes.
+// Labels the open rows. A block takes a batch of them, and shares out the pairs
+// of a row and a candidate. Float32 brackets leave most rows one candidate, and the float64 keys
+// decide the rest.
 //
 // Macros: DATA, an hk_dtype; METRIC.
 #include "ml/common/exact.cuh"
+#include "ml/kmeans/estimate.cuh"
 #include "ml/kmeans/leaders.cuh"
 
 using namespace hk;
@@ -38,94 +40,183 @@ __device__ u32 count_candidates(const kmeans_search &search, const kmeans_open_r
     return count;
 }
 
-// Up to `capacity` pairs of a row and a centre, and then their keys.
-struct Pairs {
-    static constexpr u32 capacity = 4 * threads;
-    u32 rows[capacity], centres[capacity];
-    double keys[capacity];
+// Integers in the order of the floats.
+__device__ int ordered(float value) {
+    const int bits = __float_as_int(value);
+    return bits < 0 ? bits ^ 0x7FFFFFFF : bits;
+}
 
-    __device__ Choice operator[](u32 i) const { return {keys[i], centres[i]}; }
+// A member is a row's place in the batch. Its pairs follow those of the member before.
+struct Batch {
+    kmeans_open_row entries[threads];
+    u32 rows[threads], ends[threads];
+    int bars[threads]; // the least upper bracket so far, ordered
+    u32 contenders[threads], sole_centres[threads];
 
-    // The whole block calls this.
-    __device__ __noinline__ void measure(u32 count, u32 k, u32 features, LaneGroup group,
-                                         const Data *data, const double *centre_values) {
-        __syncthreads();
-        for (u32 first = threadIdx.x / 32 * 32 / group.size; first < count;
-             first += threads / group.size) {
-            const u32 i = first + threadIdx.x % 32 / group.size;
-            const u32 centre = i < count ? centres[i] : k;
-            // A group with no candidate reads nothing.
-            const u32 length = centre < k ? features : 0;
-            const double key = exact_key<METRIC>(Row(data, length ? rows[i] : 0, length),
-                                                 Row(centre_values, centre, length), 1, group);
-            if (i < count && group.lane() == 0) keys[i] = length ? key : infinity();
-        }
-        __syncthreads();
+    __device__ u32 start(u32 member) const { return member ? ends[member - 1] : 0; }
+
+    __device__ u32 member_of(u32 pair) const {
+        u32 member = 0;
+#pragma unroll
+        for (u32 step = threads / 2; step; step /= 2)
+            if (ends[member + step - 1] <= pair) member += step;
+        return member;
     }
 };
 
-__device__ Choice best_of_block(Choice best) {
-    __shared__ Choice of_warp[threads / 32];
-    for (u32 distance = 16; distance; distance /= 2)
-        best.consider({__shfl_xor_sync(all_lanes, best.key, distance),
-                       __shfl_xor_sync(all_lanes, best.centre, distance)});
-    if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = best;
+// The pairs that are being looked at, and those of them that need a key.
+struct Window {
+    static constexpr u32 size = 4 * threads;
+    u8 members[size];
+    u32 centres[size];
+    float lows[size];
+    u32 contested_count, contested[size];
+    double keys[size];
+};
+
+__shared__ Batch batch;
+__shared__ Window window;
+
+// Calls `visit(i, is_real)` for each i below `count`, with a group of lanes each.
+template <class Visit> __device__ void share_out(u32 count, LaneGroup group, Visit visit) {
+    const u32 shift = __ffs(group.size) - 1;
+#pragma unroll 1
+    for (u32 first = threadIdx.x / 32 * 32 >> shift; first < count; first += threads >> shift) {
+        const u32 i = first + (threadIdx.x % 32 >> shift);
+        visit(min(i, count - 1), i < count);
+    }
     __syncthreads();
-    for (u32 warp = 0; warp < threads / 32; warp++) best.consider(of_warp[warp]);
-    return best;
 }
+
+template <class Visit> __device__ void for_each_pair(u32 count, Visit visit) {
+#pragma unroll 1
+    for (u32 i = threadIdx.x; i < count; i += threads) visit(i);
+    __syncthreads();
+}
+
+// The whole block makes each call together.
+struct Decider {
+    const ml_problem &problem;
+    const kmeans_search &search;
+    const Data *data;
+    const double *centres;
+    const float *rounded_centres;
+
+    __device__ void bracket(u32 count) const {
+        const LaneGroup group{problem.lanes};
+        share_out(count, group, [&](u32 i, bool is_real) {
+            const u32 member = window.members[i], centre = window.centres[i];
+            const u32 length = is_real && centre < search.k ? problem.features : 0;
+            const auto [low, high] = estimate_key<METRIC>(
+                Row(data, batch.rows[member], length), Row(rounded_centres, centre, length), group);
+            if (!length || group.lane() != 0) return;
+            window.lows[i] = low;
+            if (high < infinity()) atomicMin(batch.bars + member, ordered(high));
+        });
+    }
+
+    __device__ bool contends(u32 i) const {
+        if (window.centres[i] >= search.k) return false;
+        const float low = window.lows[i];
+        return !(low < infinity()) || ordered(low) <= batch.bars[window.members[i]];
+    }
+
+    __device__ void measure(u32 count) const {
+        const LaneGroup group{problem.lanes};
+        share_out(count, group, [&](u32 place, bool is_real) {
+            const u32 i = window.contested[place];
+            const double key =
+                exact_key<METRIC>(Row(data, batch.rows[window.members[i]], problem.features),
+                                  Row(centres, window.centres[i], problem.features), 1, group);
+            if (is_real && group.lane() == 0) window.keys[place] = key;
+        });
+    }
+
+    // Brings `best`, which is this thread's member's, up to date with `count` pairs from `first`.
+    __device__ void look_at(u32 first, u32 count, Choice &best) const {
+        // Only keys can be compared between windows.
+        const auto is_settled = [&](u32 member) {
+            return batch.contenders[member] == 1 && batch.start(member) >= first &&
+                   batch.ends[member] <= first + count;
+        };
+        batch.contenders[threadIdx.x] = 0;
+        if (threadIdx.x == 0) window.contested_count = 0;
+        for_each_pair(count, [&](u32 i) {
+            const u32 member = batch.member_of(first + i);
+            window.members[i] = member;
+            window.centres[i] =
+                candidate(search, batch.entries[member], first + i - batch.start(member));
+        });
+        bracket(count);
+        for_each_pair(count, [&](u32 i) {
+            if (contends(i)) atomicAdd(batch.contenders + window.members[i], 1);
+        });
+        for_each_pair(count, [&](u32 i) {
+            if (!contends(i)) return;
+            if (is_settled(window.members[i]))
+                batch.sole_centres[window.members[i]] = window.centres[i];
+            else
+                window.contested[atomicAdd(&window.contested_count, 1)] = i;
+        });
+        const u32 contested = window.contested_count;
+        measure(contested);
+
+        if (is_settled(threadIdx.x)) {
+            best.centre = batch.sole_centres[threadIdx.x];
+        } else if (batch.contenders[threadIdx.x]) {
+            for (u32 place = 0; place < contested; place++)
+                if (const u32 i = window.contested[place]; window.members[i] == threadIdx.x)
+                    best.consider({window.keys[place], window.centres[i]});
+        }
+        __syncthreads();
+    }
+
+    // A thread with no row gives an empty entry.
+    __device__ u32 nearest(const kmeans_open_row &entry, u32 row) const {
+        const auto [end, total] = block_prefix(count_candidates(search, entry));
+        batch.entries[threadIdx.x] = entry;
+        batch.rows[threadIdx.x] = row;
+        batch.ends[threadIdx.x] = end;
+        batch.bars[threadIdx.x] = ordered(infinity());
+        __syncthreads();
+        Choice best = {infinity(), search.k - 1};
+#pragma unroll 1
+        for (u32 first = 0; first < total; first += Window::size)
+            look_at(first, min(total - first, Window::size), best);
+        return best.centre;
+    }
+};
 
 __global__ void __launch_bounds__(threads, KMEANS_DECIDING_BLOCKS)
     kmeans_decide(ml_problem problem, kmeans_search search, const u32 *list, const Data *data,
-                  const double *centres, const kmeans_open_row *open_rows, int *labels,
-                  kmeans_counts *counts) {
-    __shared__ Pairs pairs;
+                  const double *centres, const float *rounded_centres,
+                  const kmeans_open_row *open_rows, int *labels, kmeans_counts *counts) {
     if (counts->crowding > search.most_crowding) return;
+    const Decider decider{problem, search, data, centres, rounded_centres};
     const u32 crowded = counts->crowded, open = counts->open;
     u32 changed = 0;
 
-    // Of `total` pairs, the entry's start at `start`, and this thread has every `step`th of those
-    // from `own` to `end`.
-    const auto best_of = [&](const kmeans_open_row &entry, u32 row, u32 total, u32 start, u32 own,
-                             u32 end, u32 step) {
-        Choice best = {infinity(), search.k - 1};
-        for (u32 base = 0; base < total; base += Pairs::capacity) {
-            const u32 limit = min(end, base + Pairs::capacity);
-            __syncthreads();
-            for (u32 i = own; i < limit; i += step) {
-                pairs.rows[i - base] = row;
-                pairs.centres[i - base] = candidate(search, entry, i - start);
-            }
-            pairs.measure(min(total - base, Pairs::capacity), search.k, problem.features,
-                          {problem.lanes}, data, centres);
-            for (; own < limit; own += step) best.consider(pairs[own - base]);
-        }
-        return best;
-    };
-    const auto label = [&](u32 position, u32 row, int centre) {
-        int &target = labels[search.by_position ? position : row];
-        changed += target != centre;
-        target = centre;
-    };
-
-    // The last blocks may have no other work.
-    for (u32 i = gridDim.x - 1 - blockIdx.x; i < crowded; i += gridDim.x) {
-        const kmeans_open_row entry = open_rows[search.count - 1 - i];
-        const u32 row = row_of(list, entry.position), count = count_candidates(search, entry);
-        const Choice best =
-            best_of_block(best_of(entry, row, count, 0, threadIdx.x, count, threads));
-        if (threadIdx.x == 0) label(entry.position, row, best.centre);
-    }
-
-    const u32 batches = (open / (gridDim.x * threads) + 1) * gridDim.x;
-    const u32 batch = open / batches + 1;
-    for (u32 first = blockIdx.x * batch; first < open; first += gridDim.x * batch) {
-        const bool is_real = threadIdx.x < min(batch, open - first);
-        const kmeans_open_row entry = is_real ? open_rows[first + threadIdx.x] : kmeans_open_row{};
-        const u32 row = row_of(list, entry.position), count = count_candidates(search, entry);
-        const auto [end, total] = block_prefix(count);
-        const Choice best = best_of(entry, row, total, end - count, end - count, end, 1);
-        if (is_real) label(entry.position, row, best.centre);
+    // Each batch gets the same share of the crowded rows, and of the others.
+    const u32 most_each =
+        min(threads - 2, (1u << 31) / (search.k + KMEANS_STRIP)); // u32 counts their pairs
+    const u32 batches = ((open + crowded) / most_each / gridDim.x + 1) * gridDim.x;
+    const u32 open_each = (open + batches - 1) / batches;
+#pragma unroll 1
+    for (u32 number = blockIdx.x; number < batches; number += gridDim.x) {
+        const bool is_crowded = threadIdx.x >= open_each;
+        // The last batches have the fewest open rows, so the crowded ones start there.
+        const u64 place = is_crowded
+                              ? u64(threadIdx.x - open_each) * batches + (batches - 1 - number)
+                              : u64(number) * open_each + threadIdx.x;
+        const bool is_real = place < (is_crowded ? crowded : open);
+        const kmeans_open_row entry =
+            is_real ? open_rows[is_crowded ? search.count - 1 - place : place] : kmeans_open_row{};
+        const u32 row = is_real ? row_of(list, entry.position) : 0;
+        int *label = labels + (search.by_position ? entry.position : row);
+        const int old_label = is_real ? *label : 0, centre = decider.nearest(entry, row);
+        if (!is_real || centre == old_label) continue;
+        *label = centre;
+        changed++;
     }
     add_for_warp(&counts->changed, changed);
 }

@@ -1,5 +1,6 @@
-// Takes in new centres: a float64 copy for the keys, a packed one for the filter, and how far each
-// has moved. The packed ones are padded to whole tiles with centres that never win.
+// Takes in new centres: a float64 copy for the keys, a float32 one for their brackets, a packed one
+// for the filter, and how far each has moved. The packed ones are padded to whole tiles with
+// centres that never win.
 //
 // Macros: SOURCE, an hk_dtype; FILTER.
 #include "ml/common/packing.cuh"
@@ -15,8 +16,8 @@ struct Change {
     bool differs;
 };
 
-__device__ Change replace(double *exact, const Row<Source> &row, double factor, double scale,
-                          bool has_old, LaneGroup group) {
+__device__ Change replace(double *exact, float *rounded, const Row<Source> &row, double factor,
+                          double scale, bool has_old, LaneGroup group) {
     Change change = {};
     constexpr u32 at_once = 8; // a store between two loads would make the second wait
 #pragma unroll 1
@@ -33,7 +34,8 @@ __device__ Change replace(double *exact, const Row<Source> &row, double factor, 
         for (u32 i = 0; i < at_once; i++) {
             const double value = values[i], old = has_old ? olds[i] : value,
                          step = (value - old) * scale;
-            if (first + i * group.size < row.length) exact[first + i * group.size] = value;
+            if (const u32 feature = first + i * group.size; feature < row.length)
+                rounded[feature] = exact[feature] = value;
             change = {fma(step, step, change.move), fma(value, value, change.square),
                       fma(old, old, change.old_square), change.differs || value != old};
         }
@@ -46,9 +48,9 @@ __device__ Change replace(double *exact, const Row<Source> &row, double factor, 
 // `before`, if not null, is of an iteration whose end the host has not seen.
 __global__ void __launch_bounds__(256)
     kmeans_pack_centres(ml_problem problem, bool has_old, const Source *source, const u32 *picked,
-                        const double *origin, const ml_frame *frame, double *exact, void *packed,
-                        float *biases, kmeans_centre *records, const kmeans_counts *before,
-                        kmeans_counts *counts) {
+                        const double *origin, const ml_frame *frame, double *exact, float *rounded,
+                        void *packed, float *biases, kmeans_centre *records,
+                        const kmeans_counts *before, kmeans_counts *counts) {
     if (before && before->halts) {
         if (blockIdx.x == 0 && threadIdx.x == 0) counts->is_idle = true;
         return;
@@ -65,8 +67,9 @@ __global__ void __launch_bounds__(256)
         const bool is_real = index < problem.rows;
         const Row row(source, row_of(picked, is_real ? index : 0), problem.features);
         const double factor = is_cosine ? unit_factor(squared_norm(row, group)) : 1;
-        Change change = replace(is_real ? exact + u64(index) * row.length : nullptr, row, factor,
-                                scale, has_old, group);
+        Change change =
+            replace(is_real ? exact + u64(index) * row.length : nullptr,
+                    rounded + u64(index) * row.length, row, factor, scale, has_old, group);
         void *target = static_cast<u8 *>(packed) + u64(index) * problem.pitch;
         PackedRow result =
             pack_row(problem, row, {factor, origin, scale}, static_cast<Element *>(target));
@@ -90,7 +93,13 @@ __global__ void __launch_bounds__(256)
         max_drift = fmaxf(max_drift, drift);
     });
 
-    add_for_warp(&counts->moved, moved);
+    // With a warp for each centre, its atomics would take longer than all else.
+    moved = block_sum(moved);
+    max_norm = block_max(max_norm);
+    max_error = block_max(max_error);
+    max_drift = block_max(max_drift);
+    if (threadIdx.x >= 32) return;
+    if (threadIdx.x == 0) atomicAdd(&counts->moved, moved);
     raise_to(&counts->max_norm, max_norm);
     raise_to(&counts->max_error, max_error);
     raise_to(&counts->max_drift, max_drift);

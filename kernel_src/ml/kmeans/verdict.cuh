@@ -6,8 +6,8 @@
 
 namespace hk {
 
-// With more candidates, a row is worth a whole block.
-constexpr u32 most_for_a_group = 32;
+// Rows with more candidates are listed apart, so that they can be spread evenly.
+constexpr u32 most_uncrowded = 32;
 
 template <int Filter> struct Verdicts {
     const kmeans_search &search;
@@ -56,7 +56,7 @@ template <int Filter> struct Verdicts {
             entry.parts[i] = part.code;
             candidates += part.count(search);
         }
-        const bool is_crowded = is_open && candidates > most_for_a_group;
+        const bool is_crowded = is_open && candidates > most_uncrowded;
         u32 place = claim_place(&counts->open, is_open && !is_crowded);
         if (__any_sync(all_lanes, is_crowded)) {
             const u32 from_back = claim_place(&counts->crowded, is_crowded);

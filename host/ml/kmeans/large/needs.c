@@ -24,7 +24,7 @@ hk_needs hk_kmeans_needs(hk_row_format format, const hk_kmeans_question *questio
     return (hk_needs){.each_row = hk_ml_converted_size((hk_dtype)format.dtype, features) + pitch +
                                   ROW_STATE + survey_each_row,
                       .each_chunk =
-                          (int64_t)sizeof(kmeans_report) + 64 * features + centres +
+                          (int64_t)sizeof(kmeans_report) + 64 * features + centres + centres / 2 +
                           hk_round_up(k, KMEANS_TILE_MULTIPLE) * (2 * pitch + CENTRE_STATE) +
                           sums * hk_kmeans_plan_copies(k, features),
                       .fixed = centres + sums + question->leaders_bytes};
