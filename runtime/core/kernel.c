@@ -32,7 +32,7 @@ static hk_status read_attributes(hk_kernel *kernel) {
                                  CU_FUNCTION_MAX_DYNAMIC_SHARED};
     hk_status status = HK_OK;
     hk_device *device = kernel->module->device;
-    hk_kernel_attributes *attributes = &kernel->attributes;
+    hk_kernel_properties *attributes = &kernel->attributes;
     int values[CU_FUNCTION_MAX_DYNAMIC_SHARED + 1] = {0};
     for (size_t i = 0; i < HK_COUNT(wanted); i++)
         HK_TRY(HK_CALL(device, function_attribute, &values[wanted[i]], wanted[i], kernel->native));
@@ -127,7 +127,7 @@ void hk_kernel_release(hk_kernel *kernel) {
     if (kernel) hk_module_release(kernel->module);
 }
 
-const hk_kernel_attributes *hk_kernel_get_attributes(const hk_kernel *kernel) {
+const hk_kernel_properties *hk_kernel_get_properties(const hk_kernel *kernel) {
     return kernel ? &kernel->attributes : NULL;
 }
 
@@ -177,7 +177,7 @@ const hk_parameter_details *hk_kernel_parameter_details(hk_kernel *kernel, size_
 }
 
 static hk_status check_shared(const hk_kernel *kernel, uint64_t shared) {
-    const hk_kernel_attributes *attributes = &kernel->attributes;
+    const hk_kernel_properties *attributes = &kernel->attributes;
     const hk_device *device = kernel->module->device;
     if (shared <= attributes->max_dynamic_shared) return HK_OK;
     return hk_fail(HK_ERROR_VALUE,
@@ -249,7 +249,7 @@ hk_status hk_kernel_occupancy(hk_kernel *kernel, int64_t block_size, uint64_t sh
     *blocks = 0;
     HK_REQUIRE_ARG(kernel);
     hk_device *device = kernel->module->device;
-    const hk_kernel_attributes *attributes = &kernel->attributes;
+    const hk_kernel_properties *attributes = &kernel->attributes;
     HK_REQUIRE(block_size >= 1 && block_size <= attributes->max_threads_per_block, HK_ERROR_VALUE,
                "%s: a block of %" PRId64 " threads is outside the limits of 1 to %d",
                attributes->name, block_size, attributes->max_threads_per_block);

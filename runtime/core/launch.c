@@ -28,7 +28,7 @@ static int64_t volume(const int64_t extents[3]) { return extents[0] * extents[1]
 static hk_status check_geometry(const hk_launch *call) {
     hk_status status = HK_OK;
     const hk_device_properties *device = &call->stream->device->properties;
-    const hk_kernel_attributes *kernel = &call->kernel->attributes;
+    const hk_kernel_properties *kernel = &call->kernel->attributes;
     HK_TRY(check_extents(call, "block", call->options->block, 1, device->max_block));
     HK_TRY(check_extents(call, "grid", call->options->grid, 0, device->max_grid));
     int64_t threads = volume(call->options->block);

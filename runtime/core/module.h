@@ -28,7 +28,7 @@ struct hk_kernel {
     cu_function *native;
     hk_program *program;
     const hk_signature *signature;
-    hk_kernel_attributes attributes;
+    hk_kernel_properties attributes;
     _Atomic(uint64_t) allowed_shared; /* the dynamic shared memory that needs no opting in */
     _Atomic(const hk_parameter_details *) details;
     atomic_uint warned_notes;

@@ -50,7 +50,7 @@ class Kernel(ProcessLocal):
         kernel = cls.__new__(cls)
         kernel._handle, kernel._device, kernel._current = handle, device, device._current
         kernel._address = address_of(handle)
-        kernel._properties = lib.hk_kernel_get_attributes(handle)
+        kernel._properties = lib.hk_kernel_get_properties(handle)
         return kernel
 
     def __call__(

@@ -39,7 +39,7 @@ HK_API hk_kernel *hk_kernel_retain(hk_kernel *kernel);
 HK_API void hk_kernel_release(hk_kernel *kernel);
 
 /* Only ever grows. */
-typedef struct hk_kernel_attributes {
+typedef struct hk_kernel_properties {
     const char *name;
     const char *signature; /* "axpy(float, const float *, float *, int)" */
     uint64_t parameter_count;
@@ -52,9 +52,9 @@ typedef struct hk_kernel_attributes {
     bool checked;                 /* it was loaded in checked mode, and has the checks */
     const char *const *unchecked; /* in checked mode, what it does that cannot be checked */
     uint64_t unchecked_count;
-} hk_kernel_attributes;
+} hk_kernel_properties;
 
-HK_API const hk_kernel_attributes *hk_kernel_get_attributes(const hk_kernel *kernel);
+HK_API const hk_kernel_properties *hk_kernel_get_properties(const hk_kernel *kernel);
 
 /* Only ever grows. */
 typedef struct hk_kernel_parameter {

@@ -90,7 +90,7 @@ int main(void) {
     hk_compile_options_init(&options);
     options.checked = true;
     CHECK_OK(hk_module_compile(device, source, &options, &module));
-    CHECK(hk_kernel_get_attributes(kernel_named("put"))->checked);
+    CHECK(hk_kernel_get_properties(kernel_named("put"))->checked);
     RUN(test_the_fault_is_a_struct);
     RUN(test_an_extent_without_a_buffer_is_checked);
     RUN(test_memory_of_others_is_let_through);

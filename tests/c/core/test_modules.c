@@ -63,7 +63,7 @@ static hk_status run_with_shared(uint64_t shared) {
 static void test_shared_memory_up_to_the_limit(void) {
     enum { MAX_DYNAMIC_SHARED = 8 };
     hk_kernel *kernel = kernel_named("use_shared");
-    const hk_kernel_attributes *attributes = hk_kernel_get_attributes(kernel);
+    const hk_kernel_properties *attributes = hk_kernel_get_properties(kernel);
     uint64_t most = attributes->max_dynamic_shared;
     CHECK(attributes->static_shared == 1024);
     CHECK(most + 1024 == hk_device_get_properties(device)->max_shared_per_block);
