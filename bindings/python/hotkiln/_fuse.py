@@ -96,10 +96,12 @@ def _fusion(input_count: int, nodes: tuple[tuple[Any, ...], ...]) -> CData:
     fusion = create("fusion", lib.hk_fusion_create, input_count)
     for what, *arguments in nodes:
         if what == CAST:
-            fetch("hk_value", lib.hk_fusion_astype, fusion, number(arguments[0]), arguments[1])
+            fetch(
+                "hk_fusion_value", lib.hk_fusion_astype, fusion, number(arguments[0]), arguments[1]
+            )
         elif what == STORE:
-            fetch("hk_value", lib.hk_fusion_store, fusion, *map(number, arguments))
+            fetch("hk_fusion_value", lib.hk_fusion_store, fusion, *map(number, arguments))
         else:
             operator, values = ffi.cast("hk_operator *", what), [*map(number, arguments)]
-            fetch("hk_value", lib.hk_fusion_pointwise, fusion, operator, values, len(values))
+            fetch("hk_fusion_value", lib.hk_fusion_pointwise, fusion, operator, values, len(values))
     return fusion

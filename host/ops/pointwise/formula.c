@@ -12,7 +12,7 @@ static hk_status refuse_negative_exponent(void) {
 }
 
 /* NULL if the value is an array, or is computed by the kernel. */
-static const hk_operand *scalar_of(const hk_bound_formula *bound, hk_value value) {
+static const hk_operand *scalar_of(const hk_bound_formula *bound, hk_fusion_value value) {
     const hk_formula *formula = bound->formula;
     if (value < formula->input_count)
         return hk_is_scalar(&bound->inputs[value]) ? &bound->inputs[value] : NULL;
@@ -86,7 +86,8 @@ done:
     return status;
 }
 
-static hk_status bind_input(hk_bound_formula *bound, const hk_stream *stream, hk_value value) {
+static hk_status bind_input(hk_bound_formula *bound, const hk_stream *stream,
+                            hk_fusion_value value) {
     hk_status status = HK_OK;
     const hk_operand *input = &bound->inputs[value];
     HK_TRY(hk_require_operand(stream, input, "an operand"));
@@ -102,8 +103,8 @@ done:
 }
 
 hk_status hk_formula_bind(const hk_formula *formula, const hk_stream *stream,
-                          const hk_operand *inputs, const hk_value *outputs, int32_t output_count,
-                          hk_bound_formula *bound) {
+                          const hk_operand *inputs, const hk_fusion_value *outputs,
+                          int32_t output_count, hk_bound_formula *bound) {
     hk_status status = HK_OK;
     bound->formula = formula;
     bound->inputs = inputs;
@@ -114,12 +115,12 @@ hk_status hk_formula_bind(const hk_formula *formula, const hk_stream *stream,
     bound->checks_exponent = false;
     hk_sweep_init(&bound->sweep);
     mark_live(bound);
-    for (hk_value value = 0; value < formula->input_count; value++) {
+    for (hk_fusion_value value = 0; value < formula->input_count; value++) {
         bound->dtypes[value] = HK_VOID;
         if (bound->is_live[value]) HK_TRY(bind_input(bound, stream, value));
     }
     for (int32_t i = 0; i < formula->node_count; i++) {
-        hk_value value = formula->input_count + i;
+        hk_fusion_value value = formula->input_count + i;
         bound->is_live[value] &= formula->nodes[i].kind != HK_NODE_CONSTANT;
         if (!bound->is_live[value]) continue;
         HK_TRY(bind_node(bound, &formula->nodes[i], &bound->steps[i]));

@@ -19,7 +19,7 @@ typedef enum hk_node_kind {
 typedef struct hk_node {
     hk_node_kind kind;
     int32_t argument_count;
-    hk_value arguments[HK_MAX_ARITY];
+    hk_fusion_value arguments[HK_MAX_ARITY];
     hk_dtype dtype;
     const hk_operator *op;
     hk_operand constant;
@@ -47,7 +47,7 @@ typedef struct hk_shortcuts {
 typedef struct hk_bound_formula {
     const hk_formula *formula;
     const hk_operand *inputs;
-    const hk_value *outputs;
+    const hk_fusion_value *outputs;
     int32_t output_count;
     int32_t array_count;  /* the sweep's first operands: the inputs that are live arrays */
     bool checks_exponent; /* after the outputs, the body takes an int to set for a negative one */
@@ -65,8 +65,8 @@ typedef struct hk_bound_formula {
 
 /* The outputs are nodes other than constants. The sweep gets the shape, inputs and scalars. */
 hk_status hk_formula_bind(const hk_formula *formula, const hk_stream *stream,
-                          const hk_operand *inputs, const hk_value *outputs, int32_t output_count,
-                          hk_bound_formula *bound);
+                          const hk_operand *inputs, const hk_fusion_value *outputs,
+                          int32_t output_count, hk_bound_formula *bound);
 
 /* Defines hk_apply, with a template parameter for each output's dtype. */
 void hk_formula_write(const void *bound, hk_text *text);

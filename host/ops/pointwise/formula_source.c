@@ -121,7 +121,7 @@ void hk_formula_write(const void *context, hk_text *text) {
     for (int32_t i = 0; i < bound->output_count; i++)
         hk_text_appendf(text, "%sclass Out%d", i ? ", " : "", i);
     hk_text_append(text, ">\n__device__ __forceinline__ void hk_apply(const hk_scalars &scalars");
-    for (hk_value value = 0; value < formula->input_count; value++)
+    for (hk_fusion_value value = 0; value < formula->input_count; value++)
         if (bound->dtypes[value])
             hk_text_appendf(text, ", %s v%d", hk_device_type_name(bound->dtypes[value]), value);
     for (int32_t i = 0; i < bound->output_count; i++) hk_text_appendf(text, ", Out%d &out%d", i, i);

@@ -48,11 +48,11 @@ void hk_fusion_release(hk_fusion *fusion) {
     free(fusion);
 }
 
-static hk_value value_count(const hk_fusion *fusion) {
+static hk_fusion_value value_count(const hk_fusion *fusion) {
     return fusion->formula.input_count + fusion->formula.node_count;
 }
 
-static hk_status add_node(hk_fusion *fusion, const hk_node *node, hk_value *value) {
+static hk_status add_node(hk_fusion *fusion, const hk_node *node, hk_fusion_value *value) {
     hk_status status = HK_OK;
     HK_REQUIRE(fusion && value, HK_ERROR_VALUE, "the fusion, or the place for its value, is NULL");
     HK_REQUIRE(!atomic_load(&fusion->has_run), HK_ERROR_VALUE,
@@ -71,14 +71,15 @@ done:
     return status;
 }
 
-hk_status hk_fusion_constant(hk_fusion *fusion, const hk_operand *scalar, hk_value *value) {
+hk_status hk_fusion_constant(hk_fusion *fusion, const hk_operand *scalar, hk_fusion_value *value) {
     if (!scalar || !hk_is_scalar(scalar) || !hk_is_number(hk_operand_dtype(scalar)))
         return hk_fail(HK_ERROR_VALUE, "a constant must be a scalar: make an array an input");
     return add_node(fusion, &(hk_node){.kind = HK_NODE_CONSTANT, .constant = *scalar}, value);
 }
 
-hk_status hk_fusion_pointwise(hk_fusion *fusion, const hk_operator *op, const hk_value *operands,
-                              size_t operand_count, hk_value *value) {
+hk_status hk_fusion_pointwise(hk_fusion *fusion, const hk_operator *op,
+                              const hk_fusion_value *operands, size_t operand_count,
+                              hk_fusion_value *value) {
     hk_status status = hk_check_arity(op, operands, operand_count);
     if (status != HK_OK) return status;
     hk_node node = {.op = op, .argument_count = (int32_t)operand_count};
@@ -86,21 +87,24 @@ hk_status hk_fusion_pointwise(hk_fusion *fusion, const hk_operator *op, const hk
     return add_node(fusion, &node, value);
 }
 
-hk_status hk_fusion_astype(hk_fusion *fusion, hk_value source, hk_dtype dtype, hk_value *value) {
+hk_status hk_fusion_astype(hk_fusion *fusion, hk_fusion_value source, hk_dtype dtype,
+                           hk_fusion_value *value) {
     if (!hk_is_number(dtype)) return hk_fail(HK_ERROR_TYPE, "%d is no dtype of numbers", dtype);
     const hk_node node = {
         .kind = HK_NODE_CAST, .argument_count = 1, .arguments = {source}, .dtype = dtype};
     return add_node(fusion, &node, value);
 }
 
-hk_status hk_fusion_store(hk_fusion *fusion, hk_value source, hk_value target, hk_value *value) {
+hk_status hk_fusion_store(hk_fusion *fusion, hk_fusion_value source, hk_fusion_value target,
+                          hk_fusion_value *value) {
     const hk_node node = {
         .kind = HK_NODE_STORE, .argument_count = 2, .arguments = {source, target}};
     return add_node(fusion, &node, value);
 }
 
 static hk_status start_run(const hk_stream *stream, hk_fusion *fusion, const hk_operand *inputs,
-                           size_t input_count, const hk_value *outputs, size_t output_count) {
+                           size_t input_count, const hk_fusion_value *outputs,
+                           size_t output_count) {
     hk_status status = HK_OK;
     HK_REQUIRE(stream && fusion && (inputs || !input_count) && outputs, HK_ERROR_VALUE,
                "the stream, the fusion, its inputs or its outputs are NULL");
@@ -140,7 +144,7 @@ typedef struct fused_call {
     hk_stream *stream;
     hk_fusion *fusion;
     const hk_operand *inputs;
-    const hk_value *outputs;
+    const hk_fusion_value *outputs;
     int32_t output_count;
     hk_array *const *outs;
     hk_array **results;
@@ -150,7 +154,7 @@ typedef struct fused_call {
 static hk_status run_outputs(const fused_call *call, uint32_t chosen) {
     hk_status status = HK_OK;
     hk_bound_formula bound;
-    hk_value outputs[HK_MAX_OPERANDS];
+    hk_fusion_value outputs[HK_MAX_OPERANDS];
     hk_array *outs[HK_MAX_OPERANDS];
     hk_array *results[HK_MAX_OPERANDS] = {0};
     int32_t count = 0;
@@ -207,7 +211,7 @@ done:
 }
 
 hk_status hk_fusion_run(hk_stream *stream, hk_fusion *fusion, const hk_operand *inputs,
-                        size_t input_count, const hk_value *outputs, size_t output_count,
+                        size_t input_count, const hk_fusion_value *outputs, size_t output_count,
                         hk_array *const *outs, hk_array **results) {
     hk_status status = HK_OK;
     hk_array *written[HK_MAX_OPERANDS] = {0};
@@ -238,7 +242,7 @@ static hk_status reduce_in_one_pass(hk_stream *stream, hk_fusion *fusion,
     const hk_array *arrays[HK_MAX_OPERANDS];
     const hk_scalars *scalars = &bound->sweep.scalars;
     size_t count = 0;
-    for (hk_value value = 0; value < fusion->formula.input_count; value++)
+    for (hk_fusion_value value = 0; value < fusion->formula.input_count; value++)
         if (bound->dtypes[value]) arrays[count++] = bound->inputs[value].array;
     struct {
         uint16_t output;
@@ -247,7 +251,7 @@ static hk_status reduce_in_one_pass(hk_stream *stream, hk_fusion *fusion,
     } key = {.output = (uint16_t)bound->outputs[0], .shortcuts = bound->shortcuts};
     _Static_assert(HK_MAX_SCALARS <= HK_MAX_FUSED_INPUTS, "each scalar needs a byte");
     /* An input is a byte's low half, and a scalar its high half. */
-    for (hk_value value = 0; value < fusion->formula.input_count; value++)
+    for (hk_fusion_value value = 0; value < fusion->formula.input_count; value++)
         key.dtypes[value] = bound->dtypes[value];
     for (size_t i = 0; i < scalars->count; i++) key.dtypes[i] |= (uint8_t)(scalars->dtypes[i] << 4);
     const hk_terms terms = {
@@ -265,8 +269,9 @@ static hk_status reduce_in_one_pass(hk_stream *stream, hk_fusion *fusion,
 }
 
 hk_status hk_fusion_reduce(hk_stream *stream, hk_fusion *fusion, const hk_operand *inputs,
-                           size_t input_count, hk_value terms, hk_reduce_op op, const int32_t *axes,
-                           int32_t axis_count, bool keepdims, hk_dtype dtype, hk_array **result) {
+                           size_t input_count, hk_fusion_value terms, hk_reduce_op op,
+                           const int32_t *axes, int32_t axis_count, bool keepdims, hk_dtype dtype,
+                           hk_array **result) {
     hk_status status = HK_OK;
     hk_array *stored = NULL;
     hk_bound_formula bound;

@@ -16,7 +16,7 @@ hk_status hk_pointwise(hk_stream *stream, const hk_operator *op, const hk_operan
     const int32_t count = (int32_t)operand_count;
     const hk_node node = {.op = op, .argument_count = count, .arguments = {0, 1, 2, 3, 4}};
     const hk_formula formula = {op->info.name, count, 1, &node};
-    const hk_value output = count;
+    const hk_fusion_value output = count;
     HK_TRY(hk_formula_bind(&formula, stream, operands, &output, 1, &bound));
 
     struct {

@@ -41,9 +41,9 @@ static void test_weak_and_typed_scalars(void) {
 
 static void test_fusion(void) {
     hk_fusion *fusion = NULL;
-    hk_value one = 0;
-    hk_value product = 0;
-    hk_value sum = 0;
+    hk_fusion_value one = 0;
+    hk_fusion_value product = 0;
+    hk_fusion_value sum = 0;
     const hk_operand constant = hk_operand_int(1);
     const hk_operator *add = hk_operator_named("add");
     const hk_operand inputs[] = {hk_operand_array(MATRIX(1, 2, 3, 4)),
@@ -51,11 +51,11 @@ static void test_fusion(void) {
     CHECK_FAILS(hk_fusion_create(HK_MAX_FUSED_INPUTS + 1, &fusion), HK_ERROR_VALUE, "128 inputs");
     CHECK_OK(hk_fusion_create(2, &fusion));
     CHECK_OK(hk_fusion_constant(fusion, &constant, &one));
-    CHECK_OK(hk_fusion_pointwise(fusion, hk_operator_named("multiply"), (hk_value[]){0, 1}, 2,
-                                 &product));
-    CHECK_OK(hk_fusion_pointwise(fusion, add, (hk_value[]){product, one}, 2, &sum));
-    CHECK_FAILS(hk_fusion_pointwise(fusion, add, (hk_value[]){0, 9}, 2, &sum), HK_ERROR_VALUE,
-                "9 is no value");
+    CHECK_OK(hk_fusion_pointwise(fusion, hk_operator_named("multiply"), (hk_fusion_value[]){0, 1},
+                                 2, &product));
+    CHECK_OK(hk_fusion_pointwise(fusion, add, (hk_fusion_value[]){product, one}, 2, &sum));
+    CHECK_FAILS(hk_fusion_pointwise(fusion, add, (hk_fusion_value[]){0, 9}, 2, &sum),
+                HK_ERROR_VALUE, "9 is no value");
     CHECK_FAILS(hk_fusion_constant(fusion, inputs, &one), HK_ERROR_VALUE, "must be a scalar");
 
     CHECK_GIVES(hk_fusion_run(stream, fusion, inputs, 2, &sum, 1, NULL, next()), 11, 201, 31, 401);
