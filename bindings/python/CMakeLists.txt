@@ -9,7 +9,7 @@ add_custom_command(
   OUTPUT _native.c
   COMMAND Python::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/generate.py" _native.c
           "${CMAKE_C_COMPILER}" ${public_includes}
-  DEPENDS generate.py glue/glue.h ../kmcuda/adapter.h ${headers}
+  DEPENDS generate.py glue/glue.h ../kmcuda/adapter.h ../../runtime/jit/notes.h ${headers}
   VERBATIM)
 set_source_files_properties(_native.c PROPERTIES COMPILE_OPTIONS "-w;-O1")
 

@@ -1,4 +1,5 @@
-/* Text that an application keeps in the disk cache. */
+#include "jit/notes.h"
+
 #include <string.h>
 
 #include "jit/cache.h"

@@ -4,6 +4,9 @@
 
 #include <hotkiln/hotkiln.h>
 
+/* For the autotuner. */
+#include "../../../runtime/jit/notes.h"
+
 /* For the package libKMCUDA, which shares this extension so that a process has one runtime. */
 #include "../../kmcuda/adapter.h"
 

@@ -30,10 +30,4 @@ HK_API void hk_cache_get_info(hk_cache_info *info);
 /* Removes its entries, and no other file. */
 HK_API hk_status hk_cache_clear(void);
 
-/* A note is text that is costly to find out again, such as a tuner's result. Like any entry, it may
- * be gone at any time. hk_cache_get_note gives false if there is none, or if it and its NUL do not
- * fit in `capacity` bytes. */
-HK_API void hk_cache_put_note(const char *key, const char *note);
-HK_API bool hk_cache_get_note(const char *key, size_t capacity, char *note);
-
 #endif

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "core/fixture.h"
+#include "jit/notes.h"
 
 enum { WORKERS = 16, STREAMS = 3, ROUNDS = 4, VARIANTS = 6, COUNT = 64 };
 
