@@ -47,7 +47,8 @@ HK_API hk_status hk_dataset_add(hk_dataset *dataset, int64_t first_row, const hk
 
 /* Each of these is the function of that name without "dataset_". Results for each row go to host
  * memory, in C order. Models are arrays on the device of `stream`, which also updates them. The
- * options' `weights` and `mask` must be NULL. */
+ * options' `weights` and `mask` must be NULL. Unless the options name a dtype, distances have the
+ * one that hk_promote_types gives for the inputs' and HK_FLOAT32. */
 
 /* `labels` may be NULL. */
 HK_API hk_status hk_dataset_kmeans(hk_dataset *dataset, hk_stream *stream, int64_t k,

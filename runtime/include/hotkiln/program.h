@@ -33,7 +33,8 @@ HK_API void hk_compile_options_init_sized(hk_compile_options *options, size_t si
 #define hk_compile_options_init(options)                                                           \
     hk_compile_options_init_sized(options, sizeof(hk_compile_options))
 
-/* What the code has to run on. hk_device_target gives a device's. */
+/* What the code has to run on. hk_device_target gives a device's. To vary that one, copy its
+ * members but for `struct_size`, since the library's struct may be larger than yours. */
 typedef struct hk_target {
     size_t struct_size;
     int32_t sm;             /* the compute capability to compile for: 75, 90, 120 */

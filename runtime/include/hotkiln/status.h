@@ -3,8 +3,9 @@
  * Throughout the API: handles are reference-counted, releasing NULL is harmless, outputs come last
  * and are NULL on failure, and every function may be called from any thread.
  *
- * An option struct starts from its `_init` macro, which tells the library how large the caller's
- * struct is. So a struct can grow without breaking programs that are already built. */
+ * A later release can add enumerators, and members to two kinds of struct: one that begins with
+ * `struct_size`, and one that only the library makes, whose comment says that it grows. Any other
+ * struct is final. An option struct starts from its `_init` macro, which sets its size. */
 #ifndef HOTKILN_STATUS_H
 #define HOTKILN_STATUS_H
 
