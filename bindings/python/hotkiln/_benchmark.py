@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from ._device import Device, DeviceLike, Event
 from ._ffi import check, create, integer, lib
+from ._record import Record
 
 MOST_RUNS = 100_000
 _AUTOMATIC_RUNS = range(3, 101)
@@ -22,7 +22,7 @@ def format_ms(milliseconds: float) -> str:
     return f"{milliseconds * scale:.3g} {unit}"
 
 
-class Timing(NamedTuple):
+class Timing(Record):
     """The device's time for each run."""
 
     times_ms: tuple[float, ...]
@@ -98,4 +98,4 @@ def benchmark(
         if repeat is None:
             wanted = int(_AUTOMATIC_MILLISECONDS / max(min(times), 1e-6))
             times += measure(min(wanted, _AUTOMATIC_RUNS[-1]) - len(times))
-    return Timing(tuple(times))
+    return Timing(times_ms=tuple(times))

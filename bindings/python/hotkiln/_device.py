@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from . import _display
 from ._ffi import (
@@ -21,6 +21,7 @@ from ._ffi import (
     lib,
     prepare_library,
 )
+from ._record import Record
 
 DeviceLike: TypeAlias = "Device | str | None"
 
@@ -47,7 +48,7 @@ _by_id: dict[bytes, Device] = {}
 _default_device: Device | None = None
 
 
-class MemoryStats(NamedTuple):
+class MemoryStats(Record):
     """Bytes on the whole device, and in hotkiln's pool."""
 
     free: int
@@ -157,8 +158,7 @@ class Device:
     def memory_stats(self) -> MemoryStats:
         stats = ffi.new("hk_memory_stats *", {"struct_size": ffi.sizeof("hk_memory_stats")})
         check(lib.hk_memory_get_stats(self._handle, stats))
-        pool = stats.pool_used, stats.pool_peak, stats.pool_reserved, stats.pool_limit or None
-        return MemoryStats(stats.free, stats.total, *pool)
+        return MemoryStats._from_struct(stats, pool_limit=stats.pool_limit or None)
 
     def set_pool_limit(self, limit: int | None) -> None:
         """Caps the bytes in live arrays. None removes the cap."""

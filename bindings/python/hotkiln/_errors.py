@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
+
+from ._record import Record
 
 
 class Error(Exception):
@@ -20,7 +20,7 @@ class CompileError(Error):
         return str(self)
 
 
-class SourceLine(NamedTuple):
+class SourceLine(Record):
     """A line of device code. `text` is None if the source is not at hand."""
 
     file: str

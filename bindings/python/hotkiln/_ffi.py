@@ -167,7 +167,7 @@ def _fill_in(error: KernelFault, fault: CData) -> KernelFault:
     line = fault.source
     while line and line.file:
         text = decode(line.text) if line.text else None
-        error.source += (SourceLine(decode(line.file), line.line, text),)
+        error.source += (SourceLine(file=decode(line.file), line=line.line, text=text),)
         line = line.inlined_at
     if other := fault.other:
         message = decode(other.description) if other.description else ""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numbers
 import os
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -17,12 +16,12 @@ from ._ffi import CData, check, create, encode, fetch, ffi, integer, lib
 from ._interop import Borrowed
 from ._operands import Fit, metric_code, on_device, pair_of_results, stream_for
 from ._progress import Style, watched
+from ._record import Record
 
 Metric: TypeAlias = Literal["l2", "cosine"]
 
 
-# No dataclasses here: importing them would add to every program's start.
-class KMeansProgress(SimpleNamespace):
+class KMeansProgress(Record):
     """What one iteration did."""
 
     run: int  # from 0 to n_init - 1
@@ -42,6 +41,7 @@ class KMeansFit(Fit):
 
     def __init__(
         self,
+        *,
         centers: Any,
         labels: Any,
         inertia: float,
@@ -135,7 +135,14 @@ def kmeans(
         rows, weights = borrowed.take(data), borrowed.take(weights)
         start = None if isinstance(init, str) else borrowed.take(init)
         centers, labels = placement.run(rows, whole, in_parts, start, weights)
-    return KMeansFit(centers, labels, stats.inertia, stats.n_iter, stats.converged, metric)
+    return KMeansFit(
+        centers=centers,
+        labels=labels,
+        inertia=stats.inertia,
+        n_iter=stats.n_iter,
+        converged=stats.converged,
+        metric=metric,
+    )
 
 
 def kmeans_assign(

@@ -6,7 +6,6 @@ import functools
 import numbers
 import warnings
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,10 @@ from ._ffi import CData, check, create, ffi, integer, lib
 from ._interop import Borrowed
 from ._operands import Fit, on_device, pair_of_results, stream_for
 from ._progress import Style, watched
+from ._record import Record
 
 
-class LogisticProgress(SimpleNamespace):
+class LogisticProgress(Record):
     """Where an iteration ended."""
 
     iteration: int  # from 1

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from ._device import Device
 from ._ffi import CData, T, check, create, encode, ffi, lib, prepare_library
+from ._record import Record
 
 Path: TypeAlias = "str | os.PathLike[str]"
 
@@ -15,7 +16,7 @@ _IMAGE_SUFFIXES = (".cubin", ".ptx")
 _LARGEST_IMAGE = 1 << 30
 
 
-class KernelResources(NamedTuple):
+class KernelResources(Record):
     """What the compiler says that a kernel uses on a GPU of that `sm`. Sizes are in bytes."""
 
     sm: int
@@ -29,7 +30,7 @@ class KernelResources(NamedTuple):
 def read_resources(function: Callable[..., int], *args: object) -> KernelResources:
     report = ffi.new("hk_kernel_resources *", [ffi.sizeof("hk_kernel_resources")])
     check(function(*args, report))
-    return KernelResources(*(getattr(report, name) for name in KernelResources._fields))
+    return KernelResources._from_struct(report)
 
 
 def target_of(device: Device) -> CData:

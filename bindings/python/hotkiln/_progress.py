@@ -10,13 +10,14 @@ from types import TracebackType
 from typing import Any, NamedTuple
 
 from ._ffi import CData, ffi
+from ._record import Record
 
 _SECONDS_BEFORE_BAR = 2.0
 
 
 class Style(NamedTuple):
     name: str  # of the bar
-    record: type  # has the fields of the C struct as annotations
+    record: type[Record]  # with the fields of the C struct
     shown: str  # the field beside the bar
     format: str
 
@@ -102,9 +103,7 @@ def watched(options: CData, progress: object, style: Style) -> Iterator[None]:
     watcher = progress if callable(progress) else bar
 
     def report(step: CData, _: CData) -> bool:
-        watcher(
-            style.record(**{name: getattr(step, name) for name in style.record.__annotations__})
-        )
+        watcher(style.record._from_struct(step))
         return False
 
     try:

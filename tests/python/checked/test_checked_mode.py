@@ -61,7 +61,8 @@ def test_the_report_in_words_and_in_fields():
     ]
     copy = pickle.loads(pickle.dumps(fault))
     assert (str(copy), vars(copy)) == (str(fault), vars(fault))
-    assert copy.source == (hk.SourceLine("kernel.cu", 2, "out[index + threadIdx.x] = 1;"),)
+    text = "out[index + threadIdx.x] = 1;"
+    assert copy.source == (hk.SourceLine(file="kernel.cu", line=2, text=text),)
     assert (copy.kind, copy.access, copy.space) == ("out_of_bounds", "write", "global")
     assert (copy.variable, copy.argument, copy.extent, copy.offset) == ("out", 1, 80, 80)
     assert (copy.size, copy.count, copy.other) == (4, 3, None)

@@ -24,7 +24,7 @@ def test_runs_are_counted_and_each_has_its_setup():
 
 
 def test_statistics():
-    timing = hk.Timing((0.002, 1500.0, 0.25))
+    timing = hk.Timing(times_ms=(0.002, 1500.0, 0.25))
     assert (timing.min_ms, timing.median_ms, timing.max_ms) == (0.002, 0.25, 1500)
     assert repr(timing) == "<hotkiln.Timing 250 us: the median of 3, 2 us to 1.5 s>"
 

@@ -54,4 +54,4 @@ def recall(key: bytes, variants: Sequence[TuningVariant]) -> list[TuningTrial] |
     if not lib.hk_cache_get_note(key, len(note), note):
         return None
     pairs = zip(variants, json.loads(ffi.string(note)), strict=True)
-    return [TuningTrial(variant, *outcome) for variant, outcome in pairs]
+    return [TuningTrial(variant=v, time_ms=ms, rejection=why) for v, (ms, why) in pairs]

@@ -60,17 +60,18 @@ def _run_trials(
         modules = [module for module in built if isinstance(module, Module)]
         if len(modules) < len(built):
             error = next(each for each in built if not isinstance(each, Module))
-            trials.append(TuningTrial(variant, rejection=str(error)))
+            trials.append(TuningTrial(variant=variant, rejection=str(error)))
             continue
         judge = judge or make_judge(modules[-1])
         rejection = judge.objection([module[name] for module in modules], variant)
         timers[place] = partial(judge.time_ms, modules[-1][name], variant, **timing)
-        trials.append(TuningTrial(variant, None if rejection else timers[place](), rejection))
+        time_ms = None if rejection else timers[place]()
+        trials.append(TuningTrial(variant=variant, time_ms=time_ms, rejection=rejection))
     if judge:
         judge.refuse_an_outvoted_model()
     # The first ones ran on a colder, slower clock, and the least of many times is partly luck.
     for place in _ranking(trials)[:_FINALISTS]:
-        trials[place] = TuningTrial(variants[place], timers[place]())
+        trials[place] = TuningTrial(variant=variants[place], time_ms=timers[place]())
     if not _ranking(trials):
         shown = "".join(f"\n{t.variant}: {t.rejection}" for t in trials[:_REJECTIONS_SHOWN])
         raise ValueError(f"all {len(trials)} variants of {name} are rejected:{shown}")
@@ -171,4 +172,4 @@ def autotune(
             _warn_of_disagreement(trials)
         best = trials[_ranking(trials)[0]]
         winner = prepared(compile_one(best.variant._options))
-        return TunedKernel(winner, name, args, best, trials, remembered=recalled is not None)
+        return TunedKernel._of(winner, name, args, best, trials, remembered=recalled is not None)

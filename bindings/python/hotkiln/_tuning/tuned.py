@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._benchmark import format_ms
 from .._display import table
-from .._kernel import Extents
+from .._kernel import Extents, Kernel
 from .._module import Module
+from .._record import Record
 from .variants import TuningVariant
 
 
-class TuningTrial(NamedTuple):
+class TuningTrial(Record):
     """A variant's median time, or why it was rejected."""
 
     variant: TuningVariant
@@ -23,8 +24,20 @@ class TuningTrial(NamedTuple):
 class TunedKernel:
     """The fastest variant that is right. Call it with a launch's arguments."""
 
-    def __init__(
-        self,
+    module: Module
+    kernel: Kernel
+    variant: TuningVariant
+    time_ms: float
+    trials: tuple[TuningTrial, ...]
+    remembered: bool  # from an earlier tuning, so nothing was run
+    _shapes: list[tuple[int, ...]]
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("get a TunedKernel from hotkiln.autotune")
+
+    @classmethod
+    def _of(
+        cls,
         module: Module,
         name: str,
         args: Sequence[Any],
@@ -32,12 +45,13 @@ class TunedKernel:
         trials: Sequence[TuningTrial],
         *,
         remembered: bool,
-    ) -> None:
+    ) -> TunedKernel:
         assert best.time_ms is not None
-        self.module, self.kernel = module, module[name]
-        self.variant, self.time_ms, self.trials = best.variant, best.time_ms, tuple(trials)
-        self.remembered = remembered  # from an earlier tuning, so nothing was run
-        self._shapes = _shapes_of(args)
+        tuned = cls.__new__(cls)
+        tuned.module, tuned.kernel = module, module[name]
+        tuned.variant, tuned.time_ms, tuned.trials = best.variant, best.time_ms, tuple(trials)
+        tuned.remembered, tuned._shapes = remembered, _shapes_of(args)
+        return tuned
 
     def __call__(self, *args: Any, grid: Extents | None = None, stream: object = None) -> None:
         """Arrays of other shapes than it was tuned for need their `grid`."""

@@ -25,10 +25,20 @@ Sizes: TypeAlias = "int | Sequence[int] | Callable[[TuningVariant], int]"
 class TuningVariant:
     """One choice of defines and launch shape. A define is also an attribute: `variant.TILE`."""
 
-    def __init__(
-        self, defines: dict[str, Define], shape: dict[str, Any], cooperative: bool
-    ) -> None:
-        self._defines, self._shape, self._cooperative = defines, shape, cooperative
+    _defines: dict[str, Define]
+    _shape: dict[str, Any]
+    _cooperative: bool
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("get a TuningVariant from hotkiln.autotune")
+
+    @classmethod
+    def _of(
+        cls, defines: dict[str, Define], shape: dict[str, Any], cooperative: bool
+    ) -> TuningVariant:
+        variant = cls.__new__(cls)
+        variant._defines, variant._shape, variant._cooperative = defines, shape, cooperative
+        return variant
 
     @property
     def defines(self) -> dict[str, Define]:
@@ -131,7 +141,7 @@ def list_variants(
     variants = []
     for values in itertools.product(*axes):
         shape = dict(zip(shapes, values[len(defines) :], strict=True))
-        variant = TuningVariant(dict(zip(defines, values, strict=False)), shape, cooperative)
+        variant = TuningVariant._of(dict(zip(defines, values, strict=False)), shape, cooperative)
         if where is None or where(variant):
             for what in shapes:
                 variant._settled(what)

@@ -78,7 +78,12 @@ class KMeans(ClusterMixin, Estimator):
         """Lazily, each row's nearest centre."""
         check_is_fitted(self, "cluster_centers_")
         fit = KMeansFit(
-            self.cluster_centers_, None, self.inertia_, self.n_iter_, self.converged_, self.metric
+            centers=self.cluster_centers_,
+            labels=None,
+            inertia=self.inertia_,
+            n_iter=self.n_iter_,
+            converged=self.converged_,
+            metric=self.metric,
         )
         predict = partial(fit.predict, memory_limit=self.memory_limit)
         return map_rows(predict, as_rows(X, self.n_features_in_), np.int32)
