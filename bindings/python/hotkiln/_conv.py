@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 
 from ._array import Array
-from ._ffi import CData, ffi, integer, lib
+from ._ffi import CData, ffi, integer, lib, new_struct
 from ._operation import Operation, handle_of
 
 Pair: TypeAlias = "SupportsIndex | Sequence[SupportsIndex]"
@@ -92,8 +92,7 @@ def _options(
     connections: Any,
 ) -> tuple[CData, CData]:
     """The options, and the memory that they point to."""
-    options = ffi.new("hk_conv2d_options *")
-    lib.hk_conv2d_options_init_sized(options, ffi.sizeof("hk_conv2d_options"))
+    options = new_struct("hk_conv2d_options")
     options.stride = _integer_pair(stride, "stride")
     options.dilation = _integer_pair(dilation, "dilation")
     options.groups = integer(groups, "groups")

@@ -12,7 +12,7 @@ from ._array import Array, describe, host_pointer
 from ._device import Device, DeviceLike, Stream
 from ._dtypes import HostArray
 from ._errors import OutOfMemoryError
-from ._ffi import CData, ProcessLocal, T, check, create, ffi, integer, lib
+from ._ffi import CData, ProcessLocal, T, check, create, ffi, integer, lib, new_struct
 from ._operands import on_device, on_host
 
 Devices: TypeAlias = "Sequence[DeviceLike] | None"
@@ -96,9 +96,7 @@ class Dataset(ProcessLocal):
     """An hk_dataset, and the host arrays that it reads. `with` frees its device memory at once."""
 
     def __init__(self, placement: Placement, blocks: Iterable[Block]) -> None:
-        options = ffi.new("hk_dataset_options *")
-        lib.hk_dataset_options_init_sized(options, ffi.sizeof("hk_dataset_options"))
-        options.memory_limit = placement.memory_limit
+        options = new_struct("hk_dataset_options", memory_limit=placement.memory_limit)
         devices = [device._handle for device in placement.devices]
         self.handle: CData = create(
             "dataset", lib.hk_dataset_create, devices, len(devices), options

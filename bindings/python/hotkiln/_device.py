@@ -16,9 +16,9 @@ from ._ffi import (
     decode,
     encode,
     fetch,
-    ffi,
     integer,
     lib,
+    new_struct,
     prepare_library,
 )
 from ._record import Record
@@ -156,7 +156,7 @@ class Device:
         check(lib.hk_device_make_current(self._handle))
 
     def memory_stats(self) -> MemoryStats:
-        stats = ffi.new("hk_memory_stats *", {"struct_size": ffi.sizeof("hk_memory_stats")})
+        stats = new_struct("hk_memory_stats")
         check(lib.hk_memory_get_stats(self._handle, stats))
         return MemoryStats._from_struct(stats, pool_limit=stats.pool_limit or None)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._ffi import ProcessLocal, create, encode, ffi, integer, lib
+from ._ffi import ProcessLocal, create, encode, ffi, integer, lib, new_struct
 from ._operand import ScalarOperation
 
 
@@ -31,11 +31,11 @@ class Elementwise(ProcessLocal):
         preamble: str = "",
     ) -> None:
         self._texts = inputs, outputs, operation, name, preamble
-        kept = [
-            ffi.new("char[]", encode(name, "name")),
-            ffi.new("char[]", encode(preamble, "preamble")),
-        ]
-        options = ffi.new("hk_elementwise_options *", (ffi.sizeof("hk_elementwise_options"), *kept))
+        kept = {
+            "name": ffi.new("char[]", encode(name, "name")),
+            "preamble": ffi.new("char[]", encode(preamble, "preamble")),
+        }
+        options = new_struct("hk_elementwise_options", **kept)
         texts = encode(inputs, "inputs"), encode(outputs, "outputs"), encode(operation, "operation")
         self._handle = create("elementwise", lib.hk_elementwise_create, *texts, options)
         self._output_count: int = lib.hk_elementwise_output_count(self._handle)

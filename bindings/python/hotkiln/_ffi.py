@@ -108,6 +108,17 @@ def create(kind: str, function: Callable[..., int], *args: object) -> CData:
     return handle
 
 
+def new_struct(name: str, /, **members: object) -> CData:
+    """A struct that begins with its size. One that has an initialiser starts from the defaults."""
+    struct = ffi.new(f"{name} *")
+    struct.struct_size = size = ffi.sizeof(name)
+    if initialise := getattr(lib, f"{name}_init_sized", None):
+        initialise(struct, size)
+    for member, value in members.items():
+        setattr(struct, member, value)
+    return struct
+
+
 def own(kind: str, handle: CData) -> CData:
     return ffi.gc(handle, getattr(lib, f"hk_{kind}_release"))
 

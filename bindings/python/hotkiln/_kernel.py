@@ -16,11 +16,11 @@ from ._ffi import (
     check,
     decode,
     fetch,
-    ffi,
     integer,
     lib,
     messages,
     native,
+    new_struct,
 )
 from ._interop import Borrowed, is_torch
 from ._program import KernelResources, read_resources
@@ -99,7 +99,7 @@ class Kernel(ProcessLocal):
     def _parameters(self) -> Iterator[CData]:
         """Each one's hk_kernel_parameter."""
         for index in range(self._properties.parameter_count):
-            parameter = ffi.new("hk_kernel_parameter *", [ffi.sizeof("hk_kernel_parameter")])
+            parameter = new_struct("hk_kernel_parameter")
             check(lib.hk_kernel_get_parameter(self._handle, index, parameter))
             yield parameter
 

@@ -12,7 +12,7 @@ import numpy as np
 from ._array import Array, adopt
 from ._dataset import Block, Dataset, Devices, Placement, output, real_dtype
 from ._dtypes import CODES
-from ._ffi import CData, check, create, encode, fetch, ffi, integer, lib
+from ._ffi import CData, check, create, encode, fetch, ffi, integer, lib, new_struct
 from ._interop import Borrowed
 from ._operands import Fit, metric_code, on_device, pair_of_results, stream_for
 from ._progress import Style, watched
@@ -100,7 +100,7 @@ def kmeans(
     """
     options = fit_options(init, n_init, max_iter, tol, metric, seed, chain_length)
     count, placement = integer(k, "k"), Placement(devices, memory_limit)
-    stats = new_stats()
+    stats = new_struct("hk_kmeans_stats")
 
     def whole() -> tuple[Any, Any]:
         stream = stream_for(rows)
@@ -209,17 +209,10 @@ def fit_options(
     return options
 
 
-def new_stats() -> CData:
-    return ffi.new("hk_kmeans_stats *", {"struct_size": ffi.sizeof("hk_kmeans_stats")})
-
-
 def _options(metric: str) -> CData:
     if metric not in ("l2", "cosine") and isinstance(metric, str):
         raise ValueError(f'k-means has no metric "{metric}": use "l2" or "cosine"')
-    options = ffi.new("hk_kmeans_options *")
-    lib.hk_kmeans_options_init_sized(options, ffi.sizeof("hk_kmeans_options"))
-    options.metric = metric_code(metric)
-    return options
+    return new_struct("hk_kmeans_options", metric=metric_code(metric))
 
 
 def _seed(seed: int | None) -> int:

@@ -11,7 +11,7 @@ from ._dataset import Block, Dataset, Described, Devices, Placement, output, rea
 from ._device import Device
 from ._dtypes import CODES, normalise
 from ._errors import OutOfMemoryError
-from ._ffi import CData, ProcessLocal, check, create, decode, ffi, integer, lib
+from ._ffi import CData, ProcessLocal, check, create, decode, ffi, integer, lib, new_struct
 from ._interop import Borrowed
 from ._operands import metric_code, on_device, on_host, pair_of_results, stream_for
 
@@ -180,9 +180,7 @@ def _neighbour_count(k: int | None) -> int:
 
 
 def search_options(metric: str, distance_dtype: Any) -> CData:
-    options = ffi.new("hk_knn_options *")
-    lib.hk_knn_options_init_sized(options, ffi.sizeof("hk_knn_options"))
-    options.metric = metric_code(metric)
+    options = new_struct("hk_knn_options", metric=metric_code(metric))
     if distance_dtype is not None:
         options.distance_dtype = _distance_code(distance_dtype)
     return options

@@ -13,7 +13,7 @@ import numpy as np
 from ._array import Array, adopt
 from ._dataset import Block, Dataset, Devices, Placement, output
 from ._errors import ConvergenceWarning
-from ._ffi import CData, check, create, ffi, integer, lib
+from ._ffi import CData, check, create, ffi, integer, lib, new_struct
 from ._interop import Borrowed
 from ._operands import Fit, on_device, pair_of_results, stream_for
 from ._progress import Style, watched
@@ -149,7 +149,7 @@ def logistic_regression(
     options, arrays = fit_options(
         C, l1_ratio, fit_intercept, class_weights, n_classes, init, max_iter, tol
     )
-    placement, stats = Placement(devices, memory_limit), new_stats()
+    placement, stats = Placement(devices, memory_limit), new_struct("hk_logistic_stats")
 
     def whole() -> tuple[Any, Any]:
         stream = stream_for(rows, classes)
@@ -207,10 +207,6 @@ def fit_options(
     return options, {name: value for name, value in arrays.items() if value is not None}
 
 
-def new_stats() -> CData:
-    return ffi.new("hk_logistic_stats *", {"struct_size": ffi.sizeof("hk_logistic_stats")})
-
-
 def lead(
     fit: Callable[..., int],
     placement: Placement,
@@ -243,8 +239,7 @@ def concluded(model: tuple[Any, Any], options: CData, stats: CData, warn: bool) 
 
 
 def new_options(n_classes: int | None) -> CData:
-    options = ffi.new("hk_logistic_options *")
-    lib.hk_logistic_options_init_sized(options, ffi.sizeof("hk_logistic_options"))
+    options = new_struct("hk_logistic_options")
     if n_classes is not None:
         options.n_classes = integer(n_classes, "n_classes")
         if not n_classes:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from ._device import Device
-from ._ffi import CData, T, check, create, encode, ffi, lib, prepare_library
+from ._ffi import CData, T, check, create, encode, ffi, lib, new_struct, prepare_library
 from ._record import Record
 
 Path: TypeAlias = "str | os.PathLike[str]"
@@ -28,7 +28,7 @@ class KernelResources(Record):
 
 
 def read_resources(function: Callable[..., int], *args: object) -> KernelResources:
-    report = ffi.new("hk_kernel_resources *", [ffi.sizeof("hk_kernel_resources")])
+    report = new_struct("hk_kernel_resources")
     check(function(*args, report))
     return KernelResources._from_struct(report)
 
@@ -60,8 +60,7 @@ class Settings:
             raise TypeError("headers must be a dict from each header's name to its text")
         prepare_library()
         self._memory: list[CData] = []
-        self._c = c = ffi.new("hk_compile_options *")
-        lib.hk_compile_options_init_sized(c, ffi.sizeof("hk_compile_options"))
+        self._c = c = new_struct("hk_compile_options")
         c.relocatable, c.checked = relocatable, bool(checked)
         c.options, c.option_count = self._strings(listed(options, "options"), "an option")
         folders = map(os.fsencode, listed(include_dirs, "include_dirs"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, SupportsIndex
 
 from ._array import Array
-from ._ffi import CData, ProcessLocal, create, encode, ffi, integer, lib
+from ._ffi import CData, ProcessLocal, create, encode, ffi, integer, lib, new_struct
 from ._operand import ScalarOperation
 from ._operation import Axes, axis_list, axis_number
 
@@ -25,8 +25,7 @@ class _Folding(ProcessLocal):
         self, kind: str, texts: dict[str, str | None], options: dict[str, str | None], **flags: bool
     ) -> None:
         kept = {what: _c_text(text, what) for what, text in options.items()}
-        struct = f"hk_{kind}_options"
-        chosen = ffi.new(f"{struct} *", {"struct_size": ffi.sizeof(struct), **kept, **flags})
+        chosen = new_struct(f"hk_{kind}_options", **kept, **flags)
         given = [_c_text(text, what) for what, text in texts.items()]
         self._handle = create(kind, getattr(lib, f"hk_{kind}_create"), *given, chosen)
         self._signature = f"{options['name']}({texts['inputs']}) -> {texts['output']}"

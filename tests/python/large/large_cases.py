@@ -9,8 +9,8 @@ import numpy as np
 import hotkiln as hk
 from hotkiln._array import adopt
 from hotkiln._distributed import Share, exchanging, merge
-from hotkiln._ffi import create, ffi, lib
-from hotkiln._kmeans import fit_options, new_stats
+from hotkiln._ffi import create, ffi, lib, new_struct
+from hotkiln._kmeans import fit_options
 
 
 def lanes(count):
@@ -71,7 +71,10 @@ def ask_all(shares, request):
 
 def lead_kmeans(exchange, k, init="k-means++", *, tol=1e-4, max_iter=300, metric="l2", seed=0):
     """The centres and statistics of hk_distributed_kmeans."""
-    options, stats = fit_options(init, 1, max_iter, tol, metric, seed), new_stats()
+    options, stats = (
+        fit_options(init, 1, max_iter, tol, metric, seed),
+        new_struct("hk_kmeans_stats"),
+    )
     if not isinstance(init, str):
         start = hk.asarray(init)
         options.initial_centers = start._handle

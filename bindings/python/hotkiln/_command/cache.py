@@ -7,7 +7,7 @@ import os
 from typing import Any, NamedTuple
 
 from .._display import format_bytes
-from .._ffi import check, ffi, lib, prepare_library
+from .._ffi import check, ffi, lib, new_struct, prepare_library
 
 
 class Cache(NamedTuple):
@@ -25,7 +25,7 @@ class Cache(NamedTuple):
 
 def read_cache() -> Cache:
     prepare_library()
-    info = ffi.new("hk_cache_info *", [ffi.sizeof("hk_cache_info")])
+    info = new_struct("hk_cache_info")
     lib.hk_cache_get_info(info)
     check(lib.HK_OK)  # passes on a warning about the limit
     return Cache(os.fsdecode(ffi.string(info.folder)), info.entries, info.size, info.limit)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._device import Device
-from .._ffi import CData, decode, ffi, lib, prepare_library
+from .._ffi import CData, decode, ffi, lib, new_struct, prepare_library
 from .._program import KernelResources, Settings, image_of, read_resources
 
 _SM_WITHOUT_GPU = 75
@@ -21,10 +21,7 @@ _NVCC_OUTPUT_OPTIONS = {
 
 def target_for(sm: int, *, ptx: bool = False) -> CData:
     """One that no driver limits."""
-    target = ffi.new("hk_target *")
-    lib.hk_target_init_sized(target, ffi.sizeof("hk_target"))
-    target.sm, target.ptx = sm, ptx
-    return target
+    return new_struct("hk_target", sm=sm, ptx=ptx)
 
 
 def _architecture(text: str) -> str:

@@ -19,7 +19,7 @@ import numpy as np
 from .._device import Device
 from .._display import format_bytes, format_version
 from .._errors import Error
-from .._ffi import VERSION, CData, decode, fetch, ffi, lib, prepare_library
+from .._ffi import VERSION, CData, decode, fetch, ffi, lib, new_struct, prepare_library
 from .._module import Module
 from .._program import target_of
 from .cache import read_cache
@@ -88,7 +88,7 @@ def _check_devices(report: _Report) -> Device | None:
 
 def _candidates(target: CData) -> Iterator[CData]:
     for index in range(1 << 16):
-        candidate = ffi.new("hk_compiler_candidate *", [ffi.sizeof("hk_compiler_candidate")])
+        candidate = new_struct("hk_compiler_candidate")
         if lib.hk_compiler_get_candidate(target, index, candidate) != lib.HK_OK:
             return
         yield candidate

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._array import adopt
 from .._dataset import Placement
 from .._distributed import exchanging
-from .._ffi import create, ffi, integer, lib
+from .._ffi import create, ffi, integer, lib, new_struct
 from .._interop import Borrowed
-from .._kmeans import STYLE, KMeansFit, Metric, fit_options, new_stats
+from .._kmeans import STYLE, KMeansFit, Metric, fit_options
 from .._progress import watched
 from ..estimators._base import Estimator
 from ._arrays import as_column, as_rows, map_rows
@@ -52,7 +52,11 @@ class KMeans(ClusterMixin, Estimator):
         """Clusters the rows of X. `labels_` is a lazy Dask array, which a pickle leaves out."""
         seed = int(check_random_state(self.random_state).randint(2**63, dtype=np.uint64))
         options = fit_options(self.init, self.n_init, self.max_iter, self.tol, self.metric, seed)
-        k, placement, stats = integer(self.n_clusters, "n_clusters"), Placement(), new_stats()
+        k, placement, stats = (
+            integer(self.n_clusters, "n_clusters"),
+            Placement(),
+            new_struct("hk_kmeans_stats"),
+        )
         rows = as_rows(X)
         weights = as_column(sample_weight, rows, "sample_weight")
         with Borrowed() as borrowed, watched(options, progress, STYLE):

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._dataset import Placement, real_dtype
 from .._distributed import exchanging
-from .._ffi import ffi, lib
-from .._logistic import STYLE, LogisticFit, concluded, fit_options, lead, new_stats
+from .._ffi import ffi, lib, new_struct
+from .._logistic import STYLE, LogisticFit, concluded, fit_options, lead
 from .._progress import watched
 from ..estimators._base import Estimator
 from ._arrays import as_column, as_rows, block_futures, map_rows
@@ -65,7 +65,7 @@ class LogisticRegression(ClassifierMixin, Estimator):
             *(self.C, self.l1_ratio, self.fit_intercept, self._class_weights(classes)),
             *(len(classes), None, self.max_iter, self.tol),
         )
-        stats = new_stats()
+        stats = new_struct("hk_logistic_stats")
         with (
             watched(options, progress, STYLE),
             Shares(rows, codes, weights, memory_limit=self.memory_limit) as shares,
