@@ -6,8 +6,7 @@ from typing import Any, SupportsIndex
 
 from ._array import Array
 from ._ffi import integer, lib
-from ._operation import Operation, axis_number, handle_of
-from ._reductions import dtype_code
+from ._operation import Operation, axis_number, dtype_code, handle_of
 from ._views import ravel
 
 

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ._dataset import Block, Dataset, Described, Placement, output
+from ._dataset import Block, Dataset, Described, output
 from ._dtypes import HostArray
 from ._ffi import CData, check, create, fetch, ffi, lib
 from ._interop import Borrowed
 from ._knn import search_options
-from ._operands import on_host
+from ._matrices import on_host
+from ._placement import Placement
 from ._progress import raising_from_callback
 
 

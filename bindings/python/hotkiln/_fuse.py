@@ -9,8 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from ._array import Array
 from ._ffi import CData, create, fetch, ffi, lib
 from ._operand import ScalarOperation, is_scalar
-from ._operation import axis_list
-from ._reductions import dtype_code
+from ._operation import axis_list, dtype_code
 from ._tracing import CAST, STORE, Reduced, Trace, Traced
 
 P = ParamSpec("P")

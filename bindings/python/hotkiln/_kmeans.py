@@ -10,11 +10,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ._array import Array, adopt
-from ._dataset import Block, Dataset, Devices, Placement, output, real_dtype
+from ._dataset import Block, Dataset, output
 from ._dtypes import CODES
 from ._ffi import CData, check, create, encode, fetch, ffi, integer, lib, new_struct
+from ._fit import Fit
 from ._interop import Borrowed
-from ._operands import Fit, metric_code, on_device, pair_of_results, stream_for
+from ._matrices import metric_code, on_device, pair_of_results, real_dtype, stream_for
+from ._placement import Devices, Placement
 from ._progress import Style, watched
 from ._record import Record
 

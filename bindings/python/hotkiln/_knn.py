@@ -7,13 +7,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from ._array import Array, upload
-from ._dataset import Block, Dataset, Described, Devices, Placement, output, real_dtype
+from ._dataset import Block, Dataset, Described, output
 from ._device import Device
 from ._dtypes import CODES, normalise
 from ._errors import OutOfMemoryError
 from ._ffi import CData, ProcessLocal, check, create, decode, ffi, integer, lib, new_struct
 from ._interop import Borrowed
-from ._operands import metric_code, on_device, on_host, pair_of_results, stream_for
+from ._matrices import metric_code, on_device, on_host, pair_of_results, real_dtype, stream_for
+from ._placement import Devices, Placement
 
 Metric: TypeAlias = Literal["l2", "l1", "cosine", "dot"]
 

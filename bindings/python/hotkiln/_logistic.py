@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from ._array import Array, adopt
-from ._dataset import Block, Dataset, Devices, Placement, output
+from ._dataset import Block, Dataset, output
 from ._errors import ConvergenceWarning
 from ._ffi import CData, check, create, ffi, integer, lib, new_struct
+from ._fit import Fit
 from ._interop import Borrowed
-from ._operands import Fit, on_device, pair_of_results, stream_for
+from ._matrices import on_device, pair_of_results, stream_for
+from ._placement import Devices, Placement
 from ._progress import Style, watched
 from ._record import Record
 

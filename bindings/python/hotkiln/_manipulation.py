@@ -15,8 +15,7 @@ from ._device import DeviceLike
 from ._dtypes import is_record, name_of
 from ._ffi import integer, lib
 from ._indexing import own_axis
-from ._operation import Axes, Operation, axis_list
-from ._reductions import dtype_code
+from ._operation import Axes, Operation, axis_list, dtype_code
 from ._subscripts import Access, index_data
 from ._views import as_array, expand_dims, reshape
 

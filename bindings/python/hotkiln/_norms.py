@@ -7,8 +7,7 @@ from typing import Any, SupportsIndex
 
 from ._array import Array
 from ._ffi import lib
-from ._operation import Axes, Operation, axis_list, axis_number, handle_of
-from ._reductions import real_number
+from ._operation import Axes, Operation, axis_list, axis_number, handle_of, real_number
 from ._views import as_array, squeeze
 
 

@@ -7,8 +7,8 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from ._array import Array, adopt, host_data, make_array, upload
 from ._device import Device, Stream
-from ._dtypes import is_record
-from ._ffi import CData, check, ffi, integer, own
+from ._dtypes import CODES, is_record, normalise
+from ._ffi import CData, check, ffi, integer, lib, own
 from ._interop import Borrowed
 
 Axes: TypeAlias = "SupportsIndex | Iterable[SupportsIndex] | None"
@@ -106,3 +106,23 @@ def axis_list(axes: Axes) -> tuple[CData, int]:
     given: Any = axes if is_sequence else (axes,)
     numbers = [axis_number(axis) for axis in given]
     return ffi.new("int32_t[]", [*numbers, 0]), len(numbers)
+
+
+def one_axis(axis: SupportsIndex | None) -> CData:
+    """The `axis` parameter of a C function. None gives NULL, which flattens."""
+    return ffi.NULL if axis is None else ffi.new("int32_t *", axis_number(axis))
+
+
+def dtype_code(dtype: Any) -> int:
+    """For a `dtype` argument, where None means the default."""
+    if dtype is None:
+        return int(lib.HK_VOID)
+    if is_record(known := normalise(dtype)):
+        raise TypeError("dtype must be a type of number, not a record")
+    return CODES[known]
+
+
+def real_number(value: Any, what: str) -> float:
+    if isinstance(value, complex) or not hasattr(value, "__float__"):
+        raise TypeError(f"{what} must be a real number, not {type(value).__name__}")
+    return float(value)

@@ -13,8 +13,7 @@ import hotkiln as hk
 from ._array import Array, adopt
 from ._device import Device, DeviceLike
 from ._ffi import create, integer, lib
-from ._operation import Operation, axis_number
-from ._reductions import dtype_code
+from ._operation import Operation, axis_number, dtype_code
 
 
 def _make(function: Callable[..., int], device: DeviceLike, *args: object) -> Array:

@@ -6,26 +6,10 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex, cast
 
 from ._array import Array
-from ._dtypes import CODES, is_record, normalise
 from ._ffi import lib
-from ._operation import Axes, Operation, axis_list, axis_number, handle_of
+from ._operation import Axes, Operation, axis_list, axis_number, dtype_code, handle_of, real_number
 from ._sorting import Selection
 from ._tracing import Traced
-
-
-def dtype_code(dtype: Any) -> int:
-    """For a `dtype` argument, where None means the default."""
-    if dtype is None:
-        return int(lib.HK_VOID)
-    if is_record(known := normalise(dtype)):
-        raise TypeError("dtype must be a type of number, not a record")
-    return CODES[known]
-
-
-def real_number(value: Any, what: str) -> float:
-    if isinstance(value, complex) or not hasattr(value, "__float__"):
-        raise TypeError(f"{what} must be a real number, not {type(value).__name__}")
-    return float(value)
 
 
 def _reduce(code: int, x: Any, axis: Axes, keepdims: bool, out: Any, dtype: Any = None) -> Array:

@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple, SupportsIndex
 import numpy as np
 
 from ._array import Array
-from ._ffi import CData, ffi, integer, lib
-from ._operation import Operation, axis_number, handle_of
+from ._ffi import integer, lib
+from ._operation import Operation, handle_of, one_axis
 
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
@@ -21,11 +21,6 @@ class Selection(NamedTuple):
 
     values: Array
     indices: Array
-
-
-def one_axis(axis: SupportsIndex | None) -> CData:
-    """The `axis` parameter of a C function. None gives NULL, which flattens."""
-    return ffi.NULL if axis is None else ffi.new("int32_t *", axis_number(axis))
 
 
 def _check_kind(kind: str | None) -> None:

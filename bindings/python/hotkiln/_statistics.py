@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, SupportsIndex
 
 from ._array import Array
 from ._ffi import integer, lib
-from ._operation import Axes, Operation, axis_list, handle_of
-from ._sorting import Selection, one_axis
+from ._operation import Axes, Operation, axis_list, handle_of, one_axis
+from ._sorting import Selection
 
 
 class Mode(NamedTuple):

@@ -12,9 +12,7 @@ from ._creation import Shape, dimensions
 from ._ffi import CData, check, create, ffi, integer, lib
 from ._indexing import take
 from ._operand import ScalarOperation
-from ._operation import Operation, handle_of
-from ._reductions import dtype_code
-from ._sorting import one_axis
+from ._operation import Operation, dtype_code, handle_of, one_axis
 from ._views import moveaxis, reshape
 
 __all__ = ["Generator", "default_rng"]

@@ -11,11 +11,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._array import adopt
-from .._dataset import Placement
 from .._distributed import exchanging
 from .._ffi import create, ffi, integer, lib, new_struct
 from .._interop import Borrowed
 from .._kmeans import STYLE, KMeansFit, Metric, fit_options
+from .._placement import Placement
 from .._progress import watched
 from ..estimators._base import Estimator
 from ._arrays import as_column, as_rows, map_rows

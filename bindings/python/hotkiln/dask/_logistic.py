@@ -11,10 +11,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from .._dataset import Placement, real_dtype
 from .._distributed import exchanging
 from .._ffi import ffi, lib, new_struct
 from .._logistic import STYLE, LogisticFit, concluded, fit_options, lead
+from .._matrices import real_dtype
+from .._placement import Placement
 from .._progress import watched
 from ..estimators._base import Estimator
 from ._arrays import as_column, as_rows, block_futures, map_rows

@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._dataset import real_dtype
 from .._distributed import knn_request, knn_result
 from .._ffi import integer
 from .._knn import Metric, search_options
+from .._matrices import real_dtype
 from ._arrays import as_rows, block_futures, first_rows
 from ._shares import Shares, current_client
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import distributed
 
-from .._dataset import Placement
 from .._distributed import Share, merge
+from .._placement import Placement
 from ._arrays import block_futures, first_rows
 
 _MERGED_AT_ONCE = 8

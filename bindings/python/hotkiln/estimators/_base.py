@@ -12,8 +12,8 @@ from sklearn.metrics import accuracy_score, r2_score
 import hotkiln as hk
 
 from .._array import Array
+from .._fit import Fit
 from .._interop import Borrowed
-from .._operands import Fit
 from ._inputs import on_host, row_weights
 
 

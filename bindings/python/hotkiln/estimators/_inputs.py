@@ -16,9 +16,9 @@ from sklearn.utils.validation import validate_data
 import hotkiln as hk
 
 from .._array import Array
-from .._dataset import Placement
 from .._interop import Borrowed
-from .._operands import on_device, stream_for
+from .._matrices import on_device, stream_for
+from .._placement import Placement
 
 T = TypeVar("T")
 

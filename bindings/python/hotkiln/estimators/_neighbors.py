@@ -16,7 +16,7 @@ import hotkiln as hk
 
 from .._array import Array
 from .._knn import Metric
-from .._operands import on_device, stream_for
+from .._matrices import on_device, stream_for
 from ._base import Estimator, compressed_rows
 from ._inputs import Inputs, on_host
 from ._radius import search_within

@@ -8,30 +8,20 @@ from typing import Any
 import numpy as np
 
 from ._array import Array, adopt, host_data, upload
+from ._data_types import float32, result_type
 from ._device import Device, Stream
-from ._dtypes import HostArray, is_record
+from ._dtypes import DType, HostArray, is_record
 from ._ffi import check, encode, fetch, ffi, lib, own
-
-
-class Fit:
-    """A fit's result. It pickles its attributes, with device arrays as NumPy's."""
-
-    _pickle_format: int
-
-    def __getstate__(self) -> dict[str, Any]:
-        on_host = {
-            name: held.numpy() for name, held in vars(self).items() if isinstance(held, Array)
-        }
-        return {**vars(self), **on_host, "format": self._pickle_format}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.pop("format") > self._pickle_format:
-            raise ValueError("this fit was pickled by a newer hotkiln: upgrade to load it")
-        vars(self).update(state)
 
 
 def metric_code(metric: str) -> int:
     return int(fetch("hk_metric", lib.hk_metric_from_name, encode(metric, "metric")))
+
+
+def real_dtype(*dtypes: DType) -> DType:
+    """Of the distances, centres or scores that inputs of these dtypes give."""
+    read_as = (on_host(np.empty(0, dtype), "data").dtype for dtype in dtypes)
+    return result_type(float32, *read_as)
 
 
 def stream_for(*operands: Any) -> Stream:
