@@ -1,5 +1,6 @@
 #include "ml/common/operands.h"
 
+#include <hotkiln/promotion.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -53,7 +54,7 @@ static hk_dtype working_dtype(hk_dtype dtype) {
 }
 
 hk_dtype hk_ml_real_dtype(hk_dtype dtype) {
-    return working_dtype(dtype) == HK_FLOAT64 ? HK_FLOAT64 : HK_FLOAT32;
+    return hk_promote_types(dtype, HK_FLOAT32) == HK_FLOAT64 ? HK_FLOAT64 : HK_FLOAT32;
 }
 
 hk_status hk_ml_check_real(hk_dtype dtype, const char *role) {
