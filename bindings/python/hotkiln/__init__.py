@@ -121,6 +121,7 @@ from ._pointwise import (
 )
 from ._products import addbmm, addmm, addr, cross, dot, inner, matmul, outer, tensordot
 from ._program import KernelResources
+from ._publishing import publish as _publish
 from ._ranges import arange, diag, eye, identity, linspace, logspace, trace, tril, triu
 from ._reduction_kernels import Reduction, Scan
 from ._reductions import (
@@ -149,6 +150,7 @@ from ._reductions import (
 from ._reductions import max as amax
 from ._reductions import min as amin
 from ._sorting import (
+    Selection,
     argpartition,
     argsort,
     isin,
@@ -160,6 +162,10 @@ from ._sorting import (
     topk,
 )
 from ._statistics import (
+    ModeResult,
+    UniqueAllResult,
+    UniqueCountsResult,
+    UniqueInverseResult,
     bincount,
     kthvalue,
     median,
@@ -225,16 +231,21 @@ __all__ = [
     "LogisticFit",
     "LogisticProgress",
     "MemoryStats",
+    "ModeResult",
     "Module",
     "OutOfMemoryError",
     "Reduction",
     "Scan",
+    "Selection",
     "SourceLine",
     "Stream",
     "Timing",
     "TunedKernel",
     "TuningTrial",
     "TuningVariant",
+    "UniqueAllResult",
+    "UniqueCountsResult",
+    "UniqueInverseResult",
     "add_along_axis",
     "add_at",
     "addbmm",
@@ -423,21 +434,9 @@ __all__.extend(sorted(_pointwise.FUNCTIONS.keys() - __all__))
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ._pointwise import addcdiv as addcdiv
-    from ._pointwise import addcmul as addcmul
-    from ._pointwise import allclose as allclose
-    from ._pointwise import array_equal as array_equal
-    from ._pointwise import clip as clip
     from ._pointwise import divmod as divmod
-    from ._pointwise import isclose as isclose
-    from ._pointwise import nan_to_num as nan_to_num
-    from ._pointwise import round as round
-    from ._pointwise import where as where
 
     __getattr__: Callable[[str], _pointwise.Function]
 del TYPE_CHECKING
 
-# Tracebacks, help() and pickles then show the public names.
-for _name in __all__:
-    if callable(globals()[_name]):
-        globals()[_name].__module__ = __name__
+_publish(globals())

@@ -73,8 +73,6 @@ class IntegerOverflowError(OverflowError, ValueError):
 class LinAlgError(Error, np.linalg.LinAlgError):
     """A matrix is singular, or is not square."""
 
-    __module__ = "hotkiln.linalg"
-
 
 class UnknownNameError(KeyError, ValueError):
     """A module has no kernel or global of that name."""

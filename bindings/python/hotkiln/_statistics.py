@@ -10,26 +10,26 @@ from ._operation import Axes, Operation, axis_list, handle_of, one_axis
 from ._sorting import Selection
 
 
-class Mode(NamedTuple):
+class ModeResult(NamedTuple):
     """The most common value, and how often it occurs."""
 
     mode: Array
     count: Array  # type: ignore[assignment]  # SciPy's name, which hides tuple's method
 
 
-class UniqueAll(NamedTuple):
+class UniqueAllResult(NamedTuple):
     values: Array
     indices: Array
     inverse_indices: Array
     counts: Array
 
 
-class UniqueCounts(NamedTuple):
+class UniqueCountsResult(NamedTuple):
     values: Array
     counts: Array
 
 
-class UniqueInverse(NamedTuple):
+class UniqueInverseResult(NamedTuple):
     values: Array
     inverse_indices: Array
 
@@ -63,9 +63,9 @@ def _mode(x: Any, axis: Axes, keepdims: bool, *, indices: bool) -> list[Array]:
         return op.chosen_results((True, not indices, indices), lib.hk_mode, *args)
 
 
-def mode(x: Any, /, axis: Axes = 0, *, keepdims: bool = False) -> Mode:
+def mode(x: Any, /, axis: Axes = 0, *, keepdims: bool = False) -> ModeResult:
     """The smallest of the most common values, and its count, as `scipy.stats.mode` gives them."""
-    return Mode(*_mode(x, axis, keepdims, indices=False))
+    return ModeResult(*_mode(x, axis, keepdims, indices=False))
 
 
 def mode_with_indices(x: Any, /, axis: Axes = 0, *, keepdims: bool = False) -> Selection:
@@ -98,19 +98,19 @@ def unique_values(x: Any, /) -> Array:
     return values
 
 
-def unique_counts(x: Any, /) -> UniqueCounts:
+def unique_counts(x: Any, /) -> UniqueCountsResult:
     """As `unique_values`, with how often each occurs."""
-    return UniqueCounts(*unique(x, return_counts=True, equal_nan=False))
+    return UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
 
 
-def unique_inverse(x: Any, /) -> UniqueInverse:
+def unique_inverse(x: Any, /) -> UniqueInverseResult:
     """As `unique_values`, with each element's index among them."""
-    return UniqueInverse(*unique(x, return_inverse=True, equal_nan=False))
+    return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
 
 
-def unique_all(x: Any, /) -> UniqueAll:
+def unique_all(x: Any, /) -> UniqueAllResult:
     """As `unique_values`, with their first indices in `x`, the inverse indices and the counts."""
-    return UniqueAll(*unique(x, True, True, True, equal_nan=False))
+    return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
 
 
 def bincount(x: Any, /, weights: Any = None, minlength: SupportsIndex = 0) -> Array:

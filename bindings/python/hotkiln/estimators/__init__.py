@@ -8,6 +8,7 @@ except ImportError as error:
         'run pip install "scikit-learn>=1.6", or install hotkiln with its extra [sklearn]'
     ) from error
 
+from .._publishing import publish as _publish
 from ._kmeans import KMeans
 from ._logistic import LogisticRegression
 from ._neighbors import NearestNeighbors
@@ -21,6 +22,4 @@ __all__ = [
     "NearestNeighbors",
 ]
 
-# Pickles then hold the public names.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+_publish(globals())

@@ -1,7 +1,7 @@
 """PyCUDA's interface on hotkiln. After `install()`, `import pycuda` gives this package."""
 
-import importlib
-from types import ModuleType
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
 
 from ._install import install
 
@@ -16,7 +16,7 @@ __all__ = ["VERSION", "VERSION_STATUS", "VERSION_TEXT", "install"]
 _IMPLIED = ("_driver", "compiler", "driver", "elementwise", "gpuarray", "tools")
 
 
-def __getattr__(name: str) -> ModuleType:
+def __getattr__(name: str) -> _ModuleType:
     if name not in _IMPLIED:
         raise AttributeError(f"module 'pycuda' has no attribute {name!r}")
-    return importlib.import_module(f".{name}", __name__)
+    return _import_module(f".{name}", __name__)

@@ -2,5 +2,7 @@
 
 from .tools import make_default_context
 
+__all__ = ["context", "device"]
+
 context = make_default_context()
 device = context.get_device()

@@ -1,5 +1,7 @@
 """What the device can do. All that hotkiln supports can do these."""
 
+__all__ = ["has_double_support", "has_stack", "platform_bits", "sizeof"]
+
 
 def platform_bits() -> int:
     return 64

@@ -19,6 +19,8 @@ from ._errors import CompileError, LogicError, UnsupportedError, attempt, transl
 from ._module import MessageHandler, Module, read_file, reporting_to
 from ._unsupported import TEXTURES
 
+__all__ = ["DEFAULT_NVCC_FLAGS", "DynamicModule", "DynamicSourceModule", "SourceModule", "compile"]
+
 DEFAULT_NVCC_FLAGS: list[str] = shlex.split(os.environ.get("PYCUDA_DEFAULT_NVCC_FLAGS", ""))
 
 _TEXTURE_REFERENCE = r"\b(texture|surface)\s*<"

@@ -10,6 +10,29 @@ import hotkiln as hk
 from ._arithmetic import formula, result_for
 from ._storage import Storage, compute
 
+__all__ = [
+    "acos",
+    "asin",
+    "atan",
+    "ceil",
+    "cos",
+    "cosh",
+    "exp",
+    "fabs",
+    "floor",
+    "fmod",
+    "frexp",
+    "ldexp",
+    "log",
+    "log10",
+    "modf",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+]
+
 
 def _unary(name: str) -> Callable[..., Any]:
     function = getattr(hk, "abs" if name == "fabs" else name)

@@ -1,7 +1,5 @@
 """Arrays of random numbers, and generators whose states a program's kernels can use."""
 
-# ruff: noqa: F401
-
 from __future__ import annotations
 
 import random
@@ -30,6 +28,23 @@ from ._sobol import (
     generate_scramble_constants64,
 )
 from ._storage import flat_view, running_on
+
+__all__ = [
+    "MRG32k3aRandomNumberGenerator",
+    "ScrambledSobol32RandomNumberGenerator",
+    "ScrambledSobol64RandomNumberGenerator",
+    "Sobol32RandomNumberGenerator",
+    "Sobol64RandomNumberGenerator",
+    "XORWOWRandomNumberGenerator",
+    "direction_vector_set",
+    "generate_direction_vectors",
+    "generate_scramble_constants32",
+    "generate_scramble_constants64",
+    "get_curand_version",
+    "rand",
+    "seed_getter_uniform",
+    "seed_getter_unique",
+]
 
 
 def get_curand_version() -> tuple[int, int, int]:

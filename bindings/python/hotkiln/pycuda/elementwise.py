@@ -1,7 +1,5 @@
 """Kernels from a statement on one element, and ready-made ones for prepared calls."""
 
-# ruff: noqa: F401
-
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -20,6 +18,39 @@ from ._loops import (
 from ._unsupported import refuse_textures
 from .compyte.dtypes import ScalarArg, VectorArg, dtype_to_ctype
 from .tools import context_dependent_memoize
+
+__all__ = [
+    "ElementwiseKernel",
+    "ScalarArg",
+    "VectorArg",
+    "dtype_to_ctype",
+    "get_arange_kernel",
+    "get_axpbyz_kernel",
+    "get_axpbz_kernel",
+    "get_binary_func_kernel",
+    "get_binary_func_scalar_kernel",
+    "get_binary_minmax_kernel",
+    "get_binary_op_kernel",
+    "get_conj_kernel",
+    "get_copy_kernel",
+    "get_elwise_kernel",
+    "get_elwise_kernel_and_types",
+    "get_elwise_module",
+    "get_elwise_range_module",
+    "get_fill_kernel",
+    "get_if_positive_kernel",
+    "get_imag_kernel",
+    "get_linear_combination_kernel",
+    "get_logical_not_kernel",
+    "get_rdivide_elwise_kernel",
+    "get_real_kernel",
+    "get_reverse_kernel",
+    "get_scalar_op_kernel",
+    "get_take_kernel",
+    "get_take_put_kernel",
+    "get_unary_func_kernel",
+    "get_where_kernel",
+]
 
 get_take_kernel = get_take_put_kernel = refuse_textures
 

@@ -1,7 +1,5 @@
 """Arrays in device memory, and the functions that make, choose from and reduce them."""
 
-# ruff: noqa: F401
-
 from __future__ import annotations
 
 import builtins
@@ -24,6 +22,46 @@ from ._memory import mem_alloc
 from ._rearranging import concatenate, multi_put, multi_take, multi_take_put, stack, take
 from ._storage import Allocator, compute, warn_of_mixed_orders
 from ._vectors import vec
+
+__all__ = [
+    "GPUArray",
+    "all",
+    "any",
+    "arange",
+    "concatenate",
+    "dot",
+    "empty",
+    "empty_like",
+    "if_positive",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "max",
+    "maximum",
+    "min",
+    "minimum",
+    "multi_put",
+    "multi_take",
+    "multi_take_put",
+    "ones",
+    "ones_like",
+    "reshape",
+    "splay",
+    "stack",
+    "subset_dot",
+    "subset_max",
+    "subset_min",
+    "subset_sum",
+    "sum",
+    "take",
+    "to_gpu",
+    "to_gpu_async",
+    "transpose",
+    "vec",
+    "where",
+    "zeros",
+    "zeros_like",
+]
 
 empty = GPUArray
 _get_common_dtype = common_dtype  # private in PyCUDA, yet programs import it

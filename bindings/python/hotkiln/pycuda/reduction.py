@@ -18,6 +18,17 @@ from ._loops import Declarations, ElementwiseKernel, leading_array, parse, witho
 from ._storage import running_on, view_at
 from .compyte.dtypes import ScalarArg, VectorArg, dtype_to_ctype
 
+__all__ = [
+    "ReductionKernel",
+    "get_dot_kernel",
+    "get_minmax_kernel",
+    "get_minmax_neutral",
+    "get_subset_dot_kernel",
+    "get_subset_minmax_kernel",
+    "get_subset_sum_kernel",
+    "get_sum_kernel",
+]
+
 _RUN = 32  # terms for each thread in a pass
 
 

@@ -17,6 +17,8 @@ from ._loops import ElementwiseKernel
 from ._storage import running_on, view_at
 from .compyte.dtypes import dtype_to_ctype
 
+__all__ = ["ExclusiveScanKernel", "InclusiveScanKernel"]
+
 _RUN = 32  # elements for each thread in a pass
 
 

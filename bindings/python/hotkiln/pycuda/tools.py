@@ -1,7 +1,5 @@
 """Choosing a device, memoising by context, pools, C type names and helpers for tests."""
 
-# ruff: noqa: F401
-
 from __future__ import annotations
 
 import functools
@@ -33,6 +31,33 @@ from .compyte.dtypes import (
     parse_c_arg,
     register_dtype,
 )
+
+__all__ = [
+    "DTYPE_TO_NAME",
+    "NAME_TO_DTYPE",
+    "Argument",
+    "DeviceData",
+    "DeviceMemoryPool",
+    "OccupancyRecord",
+    "PageLockedAllocator",
+    "PageLockedMemoryPool",
+    "PooledDeviceAllocation",
+    "PooledHostAllocation",
+    "ScalarArg",
+    "VectorArg",
+    "bitlog2",
+    "clear_context_caches",
+    "context_dependent_memoize",
+    "dtype_to_ctype",
+    "get_arg_type",
+    "get_default_device",
+    "get_or_register_dtype",
+    "init_cuda_context_fixture",
+    "make_default_context",
+    "mark_cuda_test",
+    "parse_c_arg",
+    "register_dtype",
+]
 
 _memos: weakref.WeakKeyDictionary[Context, dict[object, Any]] = weakref.WeakKeyDictionary()
 

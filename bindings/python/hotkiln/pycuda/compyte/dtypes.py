@@ -10,6 +10,19 @@ import numpy as np
 
 from ..._dtypes import DType
 
+__all__ = [
+    "DTYPE_TO_NAME",
+    "NAME_TO_DTYPE",
+    "Argument",
+    "ScalarArg",
+    "VectorArg",
+    "dtype_to_ctype",
+    "get_arg_type",
+    "get_or_register_dtype",
+    "parse_c_arg",
+    "register_dtype",
+]
+
 DTYPE_TO_NAME: dict[DType, str] = {}
 NAME_TO_DTYPE: dict[str, DType] = {}
 
