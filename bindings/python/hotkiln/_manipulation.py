@@ -153,10 +153,10 @@ def tile(x: Any, /, reps: Shape) -> Array:
         return op.result(lib.hk_tile, x._handle, len(counts), counts, like=x)
 
 
-def resize(x: Any, /, shape: Shape) -> Array:
+def resize(x: Any, /, new_shape: Shape) -> Array:
     """A new array of that shape, with the elements cut short or started over."""
     with Operation(x, records=True) as op:
-        (x,), extents = op.arrays, dimensions(shape)
+        (x,), extents = op.arrays, dimensions(new_shape)
         extents += [x.itemsize] * is_record(x.dtype)
         return op.result(lib.hk_resize, x._handle, len(extents), extents, like=x)
 

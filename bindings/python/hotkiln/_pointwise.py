@@ -17,8 +17,9 @@ from ._tracing import Reduced, Traced
 
 _quickly = native.apply_quickly
 _UNBOUNDED = 1 << 1024  # C takes an integer beyond float64 for no bound
-_ADDCDIV, _ADDCMUL, _CLIP, _ISCLOSE, _NAN_TO_NUM, _ROUND, _WHERE = map(
-    operator_named, ("addcdiv", "addcmul", "clip", "isclose", "nan_to_num", "round", "where")
+_ADDCDIV, _ADDCMUL, _ANGLE, _CLIP, _ISCLOSE, _NAN_TO_NUM, _ROUND, _WHERE = map(
+    operator_named,
+    ("addcdiv", "addcmul", "angle", "clip", "isclose", "nan_to_num", "round", "where"),
 )
 
 
@@ -75,6 +76,11 @@ def round(x: Any, /, decimals: int = 0, out: Any = None) -> Array:
     return apply(_ROUND, out, x, integer(decimals, "decimals"))
 
 
+def angle(x: Any, /, *, out: Any = None) -> Array:
+    """The argument of a complex number, in radians."""
+    return apply(_ANGLE, out, x)  # `out` is a keyword, since NumPy's second parameter is `deg`
+
+
 def divmod(x1: Any, x2: Any, /) -> tuple[Array, Array]:
     """x1 // x2 and x1 % x2."""
     return hk.floor_divide(x1, x2), hk.remainder(x1, x2)
@@ -108,9 +114,9 @@ def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool
     return bool(hk.all(isclose(a, b, rtol, atol, equal_nan)))
 
 
-def array_equal(a: Any, b: Any, equal_nan: bool = False) -> bool:
+def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
     """Whether the shapes and all elements are equal. It waits for the answer."""
-    with Operation(a, b) as op:
+    with Operation(a1, a2) as op:
         a, b = op.arrays
         if a.shape != b.shape:
             return False
@@ -139,7 +145,7 @@ def _function_of(row: CData) -> Any:
 def _all_functions() -> dict[str, Callable[..., Any]]:
     written = where, clip, round, addcmul, addcdiv, nan_to_num, isclose, allclose, array_equal
     functions: dict[str, Any] = {function.__name__: function for function in written}
-    functions |= {"around": round, "divmod": divmod}
+    functions |= {"angle": angle, "around": round, "divmod": divmod}
     index = 0
     while row := lib.hk_operator_at(index):
         index += 1

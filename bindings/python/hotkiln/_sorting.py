@@ -88,6 +88,7 @@ def topk(
     /,
     k: SupportsIndex,
     axis: SupportsIndex | None = -1,
+    *,
     largest: bool = True,
     sorted: bool = True,
 ) -> Selection:

@@ -35,7 +35,7 @@ class UniqueInverseResult(NamedTuple):
 
 
 def kthvalue(
-    x: Any, /, k: SupportsIndex, axis: SupportsIndex | None = -1, keepdims: bool = False
+    x: Any, /, k: SupportsIndex, axis: SupportsIndex | None = -1, *, keepdims: bool = False
 ) -> Selection:
     """The `k`-th smallest element along an axis, and its index. The smallest has `k` = 1."""
     with Operation(x) as op:

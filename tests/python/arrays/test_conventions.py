@@ -58,6 +58,7 @@ def test_none_is_refused_where_it_means_nothing(call):
         "xp.linspace(start=0, stop=1, num=3)",
         "xp.repeat(x, repeats=2)",
         "xp.tile(x, reps=2)",
+        "xp.resize(x, new_shape=7)",
         "xp.take(x, indices=[2, 0], axis=1)",
         "xp.take(x[0, 0], [0, 0], axis=0)",
         "xp.take_along_axis(x, indices=x.argsort(), axis=1)",

@@ -28,7 +28,7 @@ def check_sort(host, dtype, descending):
 
 
 def check_topk(device, host, k, largest, axis=-1):
-    values, indices = hk.topk(device, k, axis, largest)
+    values, indices = hk.topk(device, k, axis, largest=largest)
     order = stable_order(host, axis, largest).take(range(k), axis)
     assert_same(indices, order)
     assert_taken(values, device, host, order, axis)

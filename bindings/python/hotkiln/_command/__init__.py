@@ -11,14 +11,20 @@ from .._ffi import VERSION
 from . import cache, compiler, doctor
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def make_parser() -> argparse.ArgumentParser:
+    # An abbreviation that works today would be ambiguous once there are more flags.
     parser = argparse.ArgumentParser(
-        prog="hotkiln", description="CUDA kernels, compiled at run time"
+        prog="hotkiln", description="CUDA kernels, compiled at run time", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"hotkiln {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="{doctor,cache,compile}")
     for command in doctor, cache, compiler:
         command.add_to(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = make_parser()
     settings, others = parser.parse_known_args(arguments)
     if "options" in settings:
         settings.options = others

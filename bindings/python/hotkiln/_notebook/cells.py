@@ -25,12 +25,17 @@ def _is_variable(name: str) -> bool:
     return name.isidentifier() and not keyword.iskeyword(name)
 
 
-def _read_line(line: str) -> tuple[argparse.Namespace, list[str]]:
+def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("--checked", action="store_true")
     parser.add_argument("--instantiate", action="append", default=[])
     parser.add_argument("--module")
     parser.add_argument("--source")
+    return parser
+
+
+def _read_line(line: str) -> tuple[argparse.Namespace, list[str]]:
+    parser = make_parser()
     try:
         words = shlex.split(line)
     except ValueError as error:
