@@ -1,0 +1,1 @@
+"""The public interface as lines of text, and the rules for changing it."""
