@@ -1,6 +1,7 @@
 """Results with named fields are values, and can gain a field."""
 
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -43,6 +44,16 @@ def test_an_older_pickle_gets_the_default_of_a_new_field(monkeypatch):
     stored = pickle.dumps(LINE)
     monkeypatch.setattr(hk, "SourceLine", Grown)
     assert pickle.loads(stored) == Grown(file="a.cu", line=3, text=None, column=None)
+
+
+def test_stored_results_open(device):
+    stored = pickle.loads(Path(__file__).with_name("results_format_1.pickle").read_bytes())
+    assert stored["timing"].median_ms == 2
+    assert stored["fault"].source == (LINE,) and stored["fault"].line == 3
+    assert stored["selection"].values.tolist() == [7]
+    trial = stored["trial"]
+    assert (trial.time_ms, trial.rejection, trial.variant.TILE) == (0.5, None, 16)
+    assert str(trial.variant) == "TILE=16, block=64, grid=(2, 3)"
 
 
 @pytest.mark.parametrize("result", [hk.TunedKernel, hk.TuningVariant])
