@@ -61,7 +61,7 @@ def _macros(text: str) -> Iterator[Fact]:
         if parameters:
             yield f"macro {name}{parameters}", body, []
         else:
-            yield f"macro {name}", "%lld", [name]
+            yield f"constant {name}", "%lld", [name]
 
 
 def _statements(code: str) -> Iterator[str]:
@@ -80,8 +80,10 @@ def _facts_of(statement: str, growing: set[str]) -> Iterator[Fact]:
     if found := re.fullmatch(r"typedef enum ?\w* \{(.*)\} (\w+)", statement):
         body, name = found.groups()
         yield f"enum {name}", "%lld bytes", [f"sizeof({name})"]
-        for enumerator in re.findall(r"(?:^|,) ?(\w+)", body):
+        for enumerator in _enumerators(body):
             yield f"enum {name}.{enumerator}", "%lld", [enumerator]
+    elif found := re.fullmatch(r"enum ?\{(.*)\}", statement):
+        yield from ((f"constant {name}", "%lld", [name]) for name in _enumerators(found[1]))
     elif found := re.fullmatch(r"typedef struct ?\w* \{(.*)\} (\w+)", statement):
         body, name = found.groups()
         grows = name in growing or body.startswith(" size_t struct_size;")
@@ -94,6 +96,10 @@ def _facts_of(statement: str, growing: set[str]) -> Iterator[Fact]:
         yield f"function {found[2]}", f"{found[3]} -> {found[1].strip()}", []
     else:
         raise ValueError(f"this kind of declaration cannot be recorded yet: {statement}")
+
+
+def _enumerators(body: str) -> list[str]:
+    return re.findall(r"(?:^|,) ?(\w+)", body)
 
 
 def _members(body: str) -> Iterator[tuple[str, str]]:

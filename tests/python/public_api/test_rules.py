@@ -13,6 +13,7 @@ HEADER = """
 #include <stddef.h>
 #include <stdint.h>
 #define HK_MOST 32
+enum { HK_LEAST = 2 };
 typedef enum hk_side { HK_LEFT = 0, HK_RIGHT = 1 } hk_side;
 typedef void (*hk_callback)(void *user);
 typedef struct hk_pair { int32_t x; int32_t y; } hk_pair;
@@ -52,7 +53,8 @@ def verdict(facts_of, text, before, after):
         ("char *target, char *source", "char *source, char *target", "function hk_copy was"),
         ("int32_t hk_copy", "int64_t hk_copy", "function hk_copy was"),
         ("(void *user)", "(int code, void *user)", "type hk_callback was"),
-        ("HK_MOST 32", "HK_MOST 64", "macro HK_MOST was 32"),
+        ("HK_MOST 32", "HK_MOST 64", "constant HK_MOST was 32"),
+        ("HK_LEAST = 2", "HK_LEAST = 1", "constant HK_LEAST was 2"),
         ("HK_RIGHT = 1", "HK_UP, HK_RIGHT", "HK_RIGHT was 1, and is 2"),
         ("int32_t x; int32_t y;", "int32_t y; int32_t x;", "hk_pair.x was int32_t at 0"),
         ("int32_t y;", "int32_t y; int32_t z;", "hk_pair.z is new, and its struct is final"),
