@@ -4,8 +4,8 @@
 // engine, and runs ahead into the block's next job. The other groups multiply: each has its own
 // rows of A, and all read each slab of B. Barriers in shared memory pass the stages back and forth.
 //
-// A resident A is loaded by the groups that use it. The epilogue of one group runs during the
-// products of another. If all epilogues take equally long, taking turns keeps the groups apart.
+// The groups drift apart as far as the ring allows, so the epilogue of one runs during the products
+// of another. A resident A is loaded by the group that uses it, during a job's last epilogue.
 #pragma once
 
 #include "lib/copy_engine.cuh"
@@ -95,16 +95,9 @@ template <class Shape, class Loader> class GroupLoop {
         }
     }
 
-    // Barrier 0 is the block's. The next are for the groups' turns, and then for each group alone.
-    static __device__ void meet(u32 barrier, u32 threads) {
-        asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
-    }
-    __device__ void meet_own_group() const { meet(1 + groups + group, group_threads); }
-    __device__ void await_turn() const { meet(1 + group, 2 * group_threads); }
-    __device__ void pass_turn() const {
-        asm volatile("bar.arrive %0, %1;" ::"r"(group + 1 == groups ? 1 : group + 2),
-                     "n"(2 * group_threads)
-                     : "memory");
+    // Barrier 0 is the block's.
+    __device__ void meet_own_group() const {
+        asm volatile("bar.sync %0, %1;" ::"r"(1 + group), "n"(group_threads) : "memory");
     }
 
     // The first of the 64 rows that this group has in fragment m.
@@ -171,7 +164,6 @@ template <class Shape, class Loader> class GroupLoop {
     __device__ void multiply_tile(typename Shape::Sums &sums, u32 slabs) {
         full(stage).await(parity);
         start_sums(sums);
-        if (Shape::in_turns) await_turn();
         start_products(sums, 0);
 #pragma unroll 1
         for (u32 slab = 1; slab < slabs; slab++) {
@@ -182,7 +174,6 @@ template <class Shape, class Loader> class GroupLoop {
             await_product_groups<1>();
             release(before);
         }
-        if (Shape::in_turns) pass_turn();
         await_product_groups<0>();
         pin(sums);
         release(stage);
@@ -204,9 +195,8 @@ template <class Shape, class Loader> class GroupLoop {
             multiply_tile(sums, loader.row_bytes / slab_bytes);
             if constexpr (Shape::resident) {
                 // Two tiles cover a trip to DRAM.
-                const u32 later_job = loader.tiles < 3 ? next_job + gridDim.x : next_job;
-                if (tile == max(loader.tiles - 3, 0) && later_job < jobs)
-                    prefetch_own_rows(loader_of(later_job));
+                if (tile + 3 == loader.tiles && next_job < jobs)
+                    prefetch_own_rows(loader_of(next_job));
                 if (tile + 1 == loader.tiles && next_job < jobs) {
                     meet_own_group();
                     load_own_rows(loader_of(next_job));
@@ -239,11 +229,9 @@ template <class Shape, class Loader> class GroupLoop {
         } else {
             asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(multiplying_registers));
             if constexpr (Shape::resident) load_own_rows(loader_of(blockIdx.x));
-            if (Shape::in_turns && group == groups - 1) pass_turn();
 #pragma unroll 1
             for (u32 job = blockIdx.x; job < jobs; job += gridDim.x)
                 run(job, [&](auto &epilogue) { multiply(loader_of, job, jobs, epilogue); });
-            if (Shape::in_turns && group == 0) await_turn(); // so that no barrier is left half full
         }
     }
 };

@@ -6,8 +6,7 @@ enum {
     TILE_RESIDENT = 1,  /* a job's rows of A are loaded once, and stay */
     TILE_BY_GROUPS = 2, /* the loop of group_loop.cuh, which needs sm_90a */
     TILE_A_ACROSS = 4,  /* for that loop: neighbouring elements belong to neighbouring rows */
-    TILE_B_ACROSS = 8,
-    TILE_IN_TURNS = 16 /* for that loop, if its stages hold a whole tile of B */
+    TILE_B_ACROSS = 8
 };
 
 enum {

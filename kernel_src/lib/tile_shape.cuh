@@ -14,7 +14,6 @@ struct TileShape {
     using Sums = Sum[FragmentsA][FragmentsB][4];
 
     static constexpr bool resident = Mode & TILE_RESIDENT, by_groups = Mode & TILE_BY_GROUPS;
-    static constexpr bool in_turns = Mode & TILE_IN_TURNS;
     static constexpr bool a_across = Mode & TILE_A_ACROSS, b_across = Mode & TILE_B_ACROSS;
     static constexpr int warps = WarpsA * WarpsB, threads = 32 * warps; // that multiply
     static constexpr int block_threads = threads + (by_groups ? TILE_GROUP_THREADS : 0);

@@ -29,7 +29,7 @@ static const struct {
     int least_sm;
     hk_kmeans_tile tile;
 } tile_choices[] = {
-    {90, {{16, 1, 1, 16, 128, 5, TILE_BY_GROUPS | TILE_RESIDENT | TILE_IN_TURNS}, 1}},
+    {90, {{16, 1, 1, 16, 128, 5, TILE_BY_GROUPS | TILE_RESIDENT}, 1}},
     {90, {{8, 1, 1, 32, 128, 4, TILE_BY_GROUPS}, 1}},
     {80, {{4, 1, 4, 8, 128, 3, TILE_RESIDENT}, 2}},
     {80, {{2, 2, 4, 8, 128, 3, TILE_RESIDENT}, 2}},
@@ -63,7 +63,7 @@ hk_kmeans_tile hk_kmeans_plan_filter_tile(hk_tile_device device, int64_t pitch, 
     /* With little to multiply, a block mostly waits for its rows. Small tiles let more wait at
      * once. */
     const hk_kmeans_tile small_tiles[] = {
-        {{16, 1, 2, 8, 64, 4, TILE_BY_GROUPS | TILE_RESIDENT}, 1},
+        {{16, 1, 2, 8, 64, 2, TILE_BY_GROUPS | TILE_RESIDENT}, 1},
         {{4, 1, 2, 8, 64, 2, TILE_RESIDENT}, device.properties->sm >= 80 ? 4 : 3}};
     for (size_t i = 0; i < HK_COUNT(small_tiles) && pitch <= 256 && k * pitch <= 16384; i++) {
         const hk_kmeans_tile tile = narrowed(small_tiles[i], pitch);

@@ -14,21 +14,7 @@ static void check_tiles(int32_t sm, uint64_t shared_kb, int64_t pitch, int64_t k
     check_family_compiles_for(&hk_kmeans_tensor_gains_family, hk_kmeans_tile_variant(tile), sm);
 }
 
-/* Groups that take turns would wait for ever on a tile that their stages cannot hold. */
-static void check_turns(void) {
-    const hk_device_properties hopper = {
-        .sm = 90, .max_shared_per_block = 227 << 10, .shared_per_multiprocessor = 228 << 10};
-    for (int64_t row_bytes = 2; row_bytes <= 4096; row_bytes += 2) {
-        const int64_t pitch = row_bytes <= 32 ? 32 : hk_ml_tensor_pitch(row_bytes);
-        const hk_tile_shape shape =
-            hk_kmeans_plan_filter_tile((hk_tile_device){&hopper, true}, pitch, 4096).shape;
-        CHECK(hk_tile_is_by_groups(shape) && pitch % shape.slab == 0);
-        CHECK(!(shape.mode & TILE_IN_TURNS) || pitch / shape.slab <= shape.stages);
-    }
-}
-
 int main(void) {
-    check_turns();
     check_tiles(75, 64, 256, 1024);
     check_tiles(80, 164, 32, 64);
     check_tiles(89, 100, 512, 1024);
