@@ -11,7 +11,7 @@ import io
 import runpy
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from floors import floor_ms
@@ -30,7 +30,7 @@ class Shape(NamedTuple):
     features: int
     k: int = 10
     kind: Kind = Kind()
-    metric: str = "l2"
+    metric: Literal["l2", "cosine"] = "l2"
 
     def __str__(self) -> str:
         queries = "self-join of" if self.queries is None else f"{self.queries:,} x"

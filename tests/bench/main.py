@@ -10,6 +10,7 @@ import sys
 import traceback
 from pathlib import Path
 
+import chart
 from harness import Context, Row
 
 import hotkiln as hk
@@ -96,6 +97,8 @@ def main() -> int:
     }
     path = arguments.json or arguments.build / "bench.json"
     path.write_text(json.dumps(report, indent=1) + "\n")
+    if drawing := chart.draw(report):
+        path.with_suffix(".svg").write_text(drawing)
     print(f"\nWrote {path}" + (f"; failed: {', '.join(failed)}" if failed else ""))
     return 1 if failed else 0
 
