@@ -121,16 +121,13 @@ done:
     return status;
 }
 
-/* A pass that leaves `*count` queries, which become the picked ones. */
-static hk_status run_and_defer(hk_knn_pass *pass, knn_round round, int64_t *count) {
+/* A pass over `outcome->deferred` queries. Those that it defers again become the picked ones. */
+static hk_status run_and_defer(hk_knn_pass *pass, knn_round round, knn_report *outcome) {
     hk_status status = HK_OK;
-    knn_report outcome;
-    if (pass->picked)
-        HK_TRY(hk_buffer_fill(pass->stream, pass->report, offsetof(knn_report, deferred), 0,
-                              sizeof outcome.deferred));
-    HK_TRY(hk_ml_allocate(pass->stream, *count, sizeof(uint32_t), &pass->deferred));
-    HK_TRY(run_pass(*pass, *count, round, &outcome));
-    *count = outcome.deferred;
+    const int64_t count = outcome->deferred;
+    if (pass->picked) HK_TRY(hk_buffer_fill(pass->stream, pass->report, 0, 0, sizeof *outcome));
+    HK_TRY(hk_ml_allocate(pass->stream, count, sizeof(uint32_t), &pass->deferred));
+    HK_TRY(run_pass(*pass, count, round, outcome));
 done:
     hk_buffer_release(pass->picked);
     pass->picked = pass->deferred;
@@ -143,8 +140,7 @@ hk_status hk_knn_search(const hk_index *index, hk_stream *stream, hk_array *quer
     hk_status status = HK_OK;
     const hk_array_info *results = hk_array_get_info(indices);
     knn_round round = {.k = (unsigned)results->shape[results->ndim - 1], .is_self_join = !queries};
-    int64_t count = results->size / round.k;
-    knn_report outcome;
+    knn_report outcome = {.deferred = (unsigned)(results->size / round.k)};
     hk_knn_pass pass = {.index = index,
                         .stream = stream,
                         .queries = queries ? queries : index->data,
@@ -156,14 +152,15 @@ hk_status hk_knn_search(const hk_index *index, hk_stream *stream, hk_array *quer
         hk_array_get_info(index->data), (int)index->metric, hk_array_get_info(pass.queries)->dtype);
     pass.problem = index->packed ? index->problem : direct;
 
-    if (count) HK_TRY(run_and_defer(&pass, round, &count));
-    if (count) HK_TRY(hk_knn_hide_copies(&pass, (int64_t)round.k + round.is_self_join));
-    if (count && pass.hidden && index->packed) HK_TRY(run_and_defer(&pass, round, &count));
-    if (!count) goto done;
+    if (outcome.deferred) HK_TRY(run_and_defer(&pass, round, &outcome));
+    if (outcome.deferred && outcome.has_overflow)
+        HK_TRY(hk_knn_hide_copies(&pass, (int64_t)round.k + round.is_self_join));
+    if (pass.hidden && index->packed) HK_TRY(run_and_defer(&pass, round, &outcome));
+    if (!outcome.deferred) goto done;
     if (index->packed)
-        hk_log(HK_LOG_INFO, "k-NN: %lld queries go on to the direct filter", (long long)count);
+        hk_log(HK_LOG_INFO, "k-NN: %u queries go on to the direct filter", outcome.deferred);
     pass.problem = direct;
-    HK_TRY(run_pass(pass, count, round, &outcome));
+    HK_TRY(run_pass(pass, outcome.deferred, round, &outcome));
 done:
     hk_buffer_release(pass.picked);
     hk_buffer_release(pass.hidden);

@@ -223,11 +223,18 @@ static uint8_t plan_reading(const hk_matrix *factor, uint8_t across, bool *packs
     return by_rows || *packs ? 0 : across;
 }
 
+/* Rows that repeat or run backwards would have to be copied, and only for a map. */
+static bool only_warps_read(const hk_matrix *factor, int64_t depth) {
+    return !has_mappable_rows(factor) && hk_has_aligned_rows(factor, 2, 16) && depth % 64 == 0;
+}
+
 /* A map has few axes, and places along them are 32-bit. */
 static bool suits_maps(const hk_product *product) {
     int64_t longest = hk_max(hk_max(product->rows, product->columns), product->depth);
     return product->batch.rank <= LINALG_MAPPED_BATCH_AXES &&
-           hk_max(longest, product->batch.count) <= 1 << 30;
+           hk_max(longest, product->batch.count) <= 1 << 30 &&
+           !only_warps_read(&product->a, product->depth) &&
+           !only_warps_read(&product->b, product->depth);
 }
 
 static void plan_tensor(hk_tile_device device, const hk_product *product, hk_product_plan *plan) {

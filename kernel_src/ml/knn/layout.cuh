@@ -52,7 +52,8 @@ typedef struct knn_report {
     unsigned bad_row;
     unsigned bad_query;
     unsigned deferred;
-    unsigned hidden; /* rows */
+    unsigned has_overflow; /* among the reasons for deferring */
+    unsigned hidden;       /* rows */
 } knn_report;
 
 /* A neighbour among all the rows of a dataset. */

@@ -148,6 +148,7 @@ __global__ void __launch_bounds__(512, 2)
                       indices + u64(index) * round.k);
     __syncthreads();
     if (threadIdx.x != 0) return;
+    if (overflowed) atomicOr(&report->has_overflow, 1);
     record.threshold = threshold;
     record.candidates = 0;
     record.found = list.found;

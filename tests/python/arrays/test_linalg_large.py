@@ -1,5 +1,7 @@
 """Products and systems of the sizes that only a GPU has the time for."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from array_cases import EPSILON, assert_same, to_bfloat16, to_device, to_host
@@ -81,6 +83,25 @@ def test_large_tiles_read_each_layout_and_stop_at_its_edges(dtype, shape_a, shap
         ("upside down", "upside down"),
     ]:
         assert_same(lying(way_a, a) @ lying(way_b, b), expected)
+
+
+def test_large_tiles_read_rows_that_overlap_interleave_or_repeat(device):
+    rng = np.random.default_rng(0)
+    line, b = (rng.integers(-2, 3, shape).astype("float16") for shape in (2**20, (64, 256)))
+    x, y = hk.asarray(line), hk.asarray(b)
+    for shape, strides in [
+        ((9000, 64), (16, 2)),
+        ((8, 2000, 64), (128, 1024, 2)),
+        ((9000, 64), (0, 2)),
+    ]:
+        interface = {**x.__cuda_array_interface__, "shape": shape, "strides": strides}
+        a = hk.asarray(SimpleNamespace(__cuda_array_interface__=interface))
+        device.trim_pool()
+        before = device.memory_stats().pool_used
+        product = a @ y
+        assert device.memory_stats().pool_peak - before < 2 * product.size + a.size  # no copy of a
+        same = np.lib.stride_tricks.as_strided(line, shape, strides)
+        assert_same(product, (same.astype("float32") @ b).astype("float16"))
 
 
 @pytest.mark.parametrize(("dtype", "depth"), [("int8", 3), ("float16", 64)])

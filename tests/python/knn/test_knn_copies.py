@@ -69,9 +69,10 @@ def test_what_is_hidden_and_what_is_not(run_python):
             distances, indices = hk.knn(data, queries, K)
             assert_exact((distances[:9], indices[:9]), data, queries[:9], K)
             print("next", file=sys.stderr)
+        hk.knn(data, [[1e9] * 5] * 9, K)  # deferred for their size, which hiding cannot cure
     """
     log = run_python(code, {"HOTKILN_LOG": "info"}, cwd=Path(__file__).parent).stderr
-    early, late, _ = log.split("next")
-    assert "hidden" not in early
+    early, late, outliers = log.split("next")
+    assert "hidden" not in early + outliers
     assert f"k-NN: {COPIES - K - 1} rows are hidden" in late
     assert "direct filter" not in late
