@@ -121,7 +121,7 @@ def test_a_fit_makes_do_when_its_memory_is_taken(device, placed):
             init=data[:3],
             max_iter=3,
             memory_limit=1_500_000,
-            progress=lambda _: device.set_pool_limit(used + 900_000),
+            progress=lambda _: device.set_pool_limit(used + 750_000),
         )
     finally:
         device.set_pool_limit(None)
