@@ -191,9 +191,9 @@ __global__ void __launch_bounds__(threads, KMEANS_DECIDING_BLOCKS)
     kmeans_decide(ml_problem problem, kmeans_search search, const u32 *list, const Data *data,
                   const double *centres, const float *rounded_centres,
                   const kmeans_open_row *open_rows, int *labels, kmeans_counts *counts) {
-    if (counts->crowding > search.most_crowding) return;
     const Decider decider{problem, search, data, centres, rounded_centres};
     const u32 crowded = counts->crowded, open = counts->open;
+    if (open + crowded == 0 || counts->crowding > search.most_crowding) return;
     u32 changed = 0;
 
     // Each batch gets the same share of the crowded rows, and of the others.
