@@ -253,3 +253,36 @@ print("finished", host_flag)
 """
     result = run_python(RUNAWAY + code, CPU)
     assert (result.stdout, result.stderr) == ("noted\nfinished [1]\n", "")
+
+
+def test_ctrl_c_during_a_call_that_succeeds_loses_no_result(run_python):
+    """Python raises as the call returns."""
+    code = """
+        import functools, gc, signal, hotkiln as hk
+        from hotkiln._ffi import create, ffi, lib
+        from hotkiln._matrices import pair_of_results
+        from hotkiln._operation import Operation
+
+        def then_ctrl_c(function, *args):
+            function(*args)
+            signal.raise_signal(signal.SIGINT)
+
+        x = hk.ones((9, 2), dtype="float32")
+        stream, before = x.device.current_stream._handle, x.device.memory_stats().pool_used
+        copy = functools.partial(then_ctrl_c, lib.hk_array_astype)
+        knn = functools.partial(then_ctrl_c, lib.hk_knn)
+        search = stream, x._handle, ffi.NULL, 1, ffi.NULL
+        for call in (
+            lambda: create("array", copy, stream, x._handle, lib.HK_INT32, True),
+            lambda: Operation(x).results(1, copy, x._handle, lib.HK_INT32, True),
+            lambda: pair_of_results(knn, search, to_host=False),
+        ):
+            try:
+                call()
+            except KeyboardInterrupt:
+                print("interrupted")
+            gc.collect()
+            hk.synchronize()
+            print(x.device.memory_stats().pool_used - before)
+    """
+    assert run_python(code).stdout.split() == ["interrupted", "0"] * 3

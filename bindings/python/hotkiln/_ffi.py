@@ -102,10 +102,23 @@ def fetch(ctype: str, function: Callable[..., int], *args: object) -> Any:
 def create(kind: str, function: Callable[..., int], *args: object) -> CData:
     """Calls a function that makes an hk_<kind>. The handle is released when it is collected."""
     output = ffi.new(f"hk_{kind} **")
-    status = function(*args, output)
-    handle = own(kind, output[0])
+    try:
+        status = function(*args, output)
+    finally:  # Ctrl-C during a call that succeeds is raised as it returns
+        handle = own(kind, output[0])
     check(status)
     return handle
+
+
+def create_arrays(count: int, function: Callable[..., int], *args: object) -> list[CData]:
+    """The same for a function that ends in `count` output arrays."""
+    outputs = ffi.new("hk_array *[]", count)
+    try:
+        status = function(*args, *(outputs + i for i in range(count)))
+    finally:
+        handles = [own("array", handle) for handle in outputs]
+    check(status)
+    return handles
 
 
 def new_struct(name: str, /, **members: object) -> CData:

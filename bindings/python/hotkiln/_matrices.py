@@ -11,7 +11,7 @@ from ._array import Array, adopt, host_data, upload
 from ._data_types import float32, result_type
 from ._device import Device, Stream
 from ._dtypes import DType, HostArray, is_record
-from ._ffi import check, encode, fetch, ffi, lib, own
+from ._ffi import create_arrays, encode, fetch, lib
 
 
 def metric_code(metric: str) -> int:
@@ -56,9 +56,5 @@ def on_device(matrix: Any, stream: Stream, what: str) -> Array:
 def pair_of_results(
     function: Callable[..., int], args: tuple[object, ...], *, to_host: bool
 ) -> tuple[Any, Any]:
-    outputs = ffi.new("hk_array *[2]")
-    status = function(*args, outputs, outputs + 1)
-    handles = [own("array", handle) for handle in outputs]
-    check(status)
-    first, second = map(adopt, handles)
+    first, second = map(adopt, create_arrays(2, function, *args))
     return (first.numpy(), second.numpy()) if to_host else (first, second)

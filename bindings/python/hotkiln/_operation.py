@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 from ._array import Array, adopt, host_data, make_array, upload
 from ._device import Device, Stream
 from ._dtypes import CODES, is_record, normalise
-from ._ffi import CData, check, ffi, integer, lib, own
+from ._ffi import CData, create_arrays, ffi, integer, lib
 from ._interop import Borrowed
 
 Axes: TypeAlias = "SupportsIndex | Iterable[SupportsIndex] | None"
@@ -65,10 +65,7 @@ class Operation(Borrowed):
 
     def results(self, count: int, function: Callable[..., int], *args: object) -> list[Array]:
         """Calls a function that has `count` output arrays."""
-        outputs = ffi.new("hk_array *[]", count)
-        status = function(self.stream._handle, *args, *(outputs + i for i in range(count)))
-        handles = [own("array", handle) for handle in outputs]
-        check(status)
+        handles = create_arrays(count, function, self.stream._handle, *args)
         return [adopt(handle) for handle in handles]
 
     def chosen_results(
