@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,8 @@ hypothesis.settings.load_profile("hotkiln")
 def pytest_configure(config):
     """Gives the run an empty disk cache, which pytest-xdist's workers inherit. tests/run has made
     one already, to share with the C tests."""
+    # A shell's background job starts with SIGINT ignored, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not hasattr(config, "workerinput") and "HOTKILN_TESTS_HAVE_CACHE" not in os.environ:
         cache = tempfile.mkdtemp(prefix="hotkiln-tests-")
         os.environ["HOTKILN_CACHE_DIR"] = cache

@@ -14,7 +14,11 @@ KINDS = {"races": "race", "barriers": "barrier", "uninitialised": "uninitialized
 
 
 def kernel_names(file):
-    return re.findall(r"^KERNEL\((\w+)\)", (FOLDER / f"{file}.cu").read_text(), re.MULTILINE)
+    """Those that the CPU device has, also when HOTKILN_ARCH makes it an older one."""
+    source = (FOLDER / f"{file}.cu").read_text()
+    if hk.Device("cpu").sm < 80:
+        source = re.sub(r"#if __CUDA_ARCH__ >= 800.*?#endif", "", source, flags=re.DOTALL)
+    return re.findall(r"^KERNEL\((\w+)\)", source, re.MULTILINE)
 
 
 def marked_lines(file, name):
