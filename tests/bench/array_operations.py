@@ -274,6 +274,8 @@ def more_cases() -> list[Case]:
         convolution((32, 128, 28, 28), (128, 128, 3, 3), "float16"),
         product(square, square[1:]),
         product(square[1:], square),
+        product((2048, 2048), (2048, 2048)),
+        product((2048, 2048), (2048, 2048), "float16"),
         product((2**16, 8, 8), (2**16, 8, 8)),
         product((1024, 64, 64), (1024, 64, 64)),
         product((64, 2**20), (2**20, 64)),

@@ -8,8 +8,13 @@ import functools
 import hotkiln as hk
 
 SOURCE = """
+// A jump of the clock counts for little: a preempted block may resume under another counter.
 __device__ void spin(long long cycles) {
-    for (long long start = clock64(); cycles && clock64() - start < cycles;) {}
+    for (long long last = clock64(); cycles > 0;) {
+        const long long now = clock64();
+        cycles -= min(max(now - last, 1ll), 100000ll);
+        last = now;
+    }
 }
 __global__ void fill(float *out, float value, long long cycles) {
     spin(cycles);

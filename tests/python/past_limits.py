@@ -27,6 +27,8 @@ CASES = {
     "hk.empty(range(10**12))": "ValueError: .*32 dimensions",
     "hk.reshape(x, itertools.repeat(1))": "ValueError: .*32 dimensions",
     "hk.reshape(x, (2**62 + 1, 4))": "ValueError: cannot reshape",
+    "hk.array_split(x, 2**40)": "ValueError: .*views, and the limit",
+    "hk.unstack(hk.broadcast_to(hk.zeros(1), (2**40,)))": "ValueError: .*views, and the limit",
     "hk.broadcast_to(x, (2**60, 4))": TOO_LARGE,
     "hk.sliding_window_view(view(2**40), 2**39)": TOO_LARGE,
     "hk.arange(-(2**63), 2**63 - 1)": "ValueError: .*too long",

@@ -16,6 +16,14 @@ from ._operation import Axes, axis_list, axis_number
 from ._tracing import Traced
 
 _BYTE = np.dtype(np.uint8)
+_MOST_VIEWS = 2**24
+
+
+def _check_view_count(count: int) -> None:
+    if count > _MOST_VIEWS:
+        raise ValueError(
+            f"that makes {count} views, and the limit is 2^24: index the array instead"
+        )
 
 
 def as_array(x: Any) -> Array:
@@ -154,6 +162,7 @@ def unstack(x: Any, /, *, axis: SupportsIndex = 0) -> tuple[Array, ...]:
     if not x.ndim:
         raise ValueError("a 0-dimensional array cannot be unstacked")
     x = moveaxis(x, axis, 0)
+    _check_view_count(len(x))
     return tuple(_view(lib.hk_slice_at, x, 0, index) for index in range(len(x)))
 
 
@@ -165,6 +174,7 @@ def array_split(x: Any, /, indices_or_sections: Shape, axis: SupportsIndex = 0) 
     if not is_sequence(indices_or_sections):
         if cuts[0] < 1:
             raise ValueError(f"the number of sections must be positive, not {cuts[0]}")
+        _check_view_count(cuts[0])
         length, longer = divmod(extent, cuts[0])
         cuts = [section * length + min(section, longer) for section in range(1, cuts[0])]
     bounds = zip([0, *cuts], [*cuts, extent], strict=True)

@@ -7,7 +7,10 @@
 static const char source[] =
     "__device__ int setting;\n"
     "__device__ void dawdle(long long cycles) {\n"
-    "    for (long long start = clock64(); cycles && clock64() - start < cycles;) {}\n"
+    "    for (long long last = clock64(), now; cycles > 0; last = now) {\n"
+    "        now = clock64(); // it may jump, if the block is preempted\n"
+    "        cycles -= min(max(now - last, 1ll), 100000ll);\n"
+    "    }\n"
     "}\n"
     "__global__ void late_add(volatile int *to, const volatile int *from, int more,\n"
     "                         long long cycles) {\n"

@@ -176,7 +176,7 @@ def test_managed_memory_is_a_device_allocation():
 
 def test_a_call_on_a_stream_is_done_with_its_handlers_arrays():
     source = """__global__ void slowly_copy(float *y, float *x) {
-        for (long long start = clock64(); clock64() - start < 2000000;) {}
+        for (unsigned long long start = clock64(); clock64() - start < 2000000;) {}
         *y = *x;
     }"""
     kernel, stream = SourceModule(source).get_function("slowly_copy"), cuda.Stream()
