@@ -15,6 +15,7 @@ ROOM = 512 << 20
 CPU_SECONDS = 60
 
 TOO_LARGE = "ValueError: .*too large"
+LONG_LIST = "ValueError: .*limit is 65536"
 NO_ROOM = "OutOfMemoryError: .*cannot"
 
 CASES = {
@@ -29,6 +30,13 @@ CASES = {
     "hk.reshape(x, (2**62 + 1, 4))": "ValueError: cannot reshape",
     "hk.array_split(x, 2**40)": "ValueError: .*views, and the limit",
     "hk.unstack(hk.broadcast_to(hk.zeros(1), (2**40,)))": "ValueError: .*views, and the limit",
+    "hk.array_split(x, range(2**40))": "ValueError: .*limit is 16777215",
+    "hk.array_split(x, itertools.repeat(1))": "ValueError: .*limit is 16777215",
+    "hk.sum(x, axis=range(2**40))": LONG_LIST,
+    "hk.flip(x, axis=itertools.count())": LONG_LIST,
+    "hk.roll(x, range(2**40))": LONG_LIST,
+    "hk.roll(x, 1, axis=itertools.repeat(0))": LONG_LIST,
+    "hk.tensordot(x, x, itertools.repeat(0))": "ValueError: .*two sequences",
     "hk.broadcast_to(x, (2**60, 4))": TOO_LARGE,
     "hk.sliding_window_view(view(2**40), 2**39)": TOO_LARGE,
     "hk.arange(-(2**63), 2**63 - 1)": "ValueError: .*too long",
@@ -62,6 +70,9 @@ CASES = {
     "hk.Module.from_file(sparse('huge.cu'))": "OSError: .*limit of 67108864",
     "hk.Module.from_file(sparse('huge.cubin'))": "ValueError: .*limit of 1073741824",
     "hk.Module('', options=['-w'] * 65537)": "ValueError: .*limit is 65536",
+    "hk.Module('', options=itertools.repeat('-w'))": LONG_LIST,
+    "hk.Module.link(itertools.repeat(''))": LONG_LIST,
+    "hk.autotune('', 'k', [], grid=1, block=1, instantiate=itertools.repeat('k'))": LONG_LIST,
     "including(16385)": "ValueError: .*16384 headers",
     "hk.Module('struct S { char c[32765]; }; __global__ void k(S) {}')": "CompileError: .*max",
     "hk.Module.from_image(PTX + '.global .b8 a[1073741825];')": "CompileError: .*array's length",
@@ -78,6 +89,8 @@ CASES = {
     "hk.knn(host(2**20, 2**20 + 1), k=1)": "ValueError: .*1048576",
     "hk.knn(host(2**46 + 1, 1), k=1)": r"ValueError: .*limit is 2\^46",
     "hk.knn(square, square, 2**62)": "ValueError: .*from 1 to 4",
+    "hk.knn(host(4, 1), k=1, devices=['cpu'] * 257)": "ValueError: .*256",
+    "hk.knn(host(4, 1), k=1, devices=itertools.repeat('cpu'))": "ValueError: .*256",
     "hk.kmeans(view(2**31, 1), 2)": "ValueError: .*limit is 2147483647",
     "hk.kmeans(view(2**25, 1), 2**24 + 1)": "ValueError: .*limit is 16777216",
     "hk.kmeans(host(2**25, 1), 2**24 + 1, memory_limit=10**8)": "ValueError: .*limit is 16777216",

@@ -12,7 +12,7 @@ from . import _dtypes
 from ._array import MEMORY_KINDS, Array, describe, host_data, host_pointer, make_array, upload
 from ._device import Device, DeviceLike
 from ._dtypes import DType
-from ._ffi import ffi, integer, lib
+from ._ffi import entries, ffi, integer, lib, one_or_more
 from ._interop import Borrowed, unwrap
 from ._tracing import Traced
 
@@ -207,17 +207,13 @@ def _like(x: Any, dtype: Any, device: DeviceLike) -> tuple[tuple[int, ...], Any,
     return model.shape, model.dtype if dtype is None else dtype, device
 
 
-def is_sequence(value: object) -> bool:
-    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
-
-
-def integers(given: Shape, most: int | None = None) -> list[int]:
-    sizes: Any = given if is_sequence(given) else (given,)
-    return [integer(size, "a dimension") for size in islice(sizes, most)]
+def integers(given: Shape, what: str) -> list[int]:
+    return [integer(number, what) for number in entries(one_or_more(given), what)]
 
 
 def dimensions(shape: Shape) -> list[int]:
-    sizes = integers(shape, _dtypes.MAX_DIMS + 1)
+    given = islice(one_or_more(shape), _dtypes.MAX_DIMS + 1)
+    sizes = [integer(size, "a dimension") for size in given]
     if len(sizes) > _dtypes.MAX_DIMS:
         raise ValueError(f"an array has 0 to {_dtypes.MAX_DIMS} dimensions, and the shape has more")
     return sizes

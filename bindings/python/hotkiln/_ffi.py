@@ -7,7 +7,8 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
 from types import FrameType
 from typing import Any, Generic, NoReturn, SupportsIndex, TypeAlias, TypeVar, cast
 
@@ -78,6 +79,21 @@ def integer(value: SupportsIndex, what: str, *, bits: int = 64, signed: bool = T
     if not -(1 << bits - 1) <= number < 1 << bits - 1:
         raise ValueError(f"{what} does not fit in {bits} bits")
     return number
+
+
+def is_sequence(value: object) -> bool:
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
+def one_or_more(given: Any) -> Iterable[Any]:
+    return cast(Iterable[Any], given) if is_sequence(given) else (given,)
+
+
+def entries(items: Iterable[T], what: str, most: int = 65536) -> list[T]:
+    """A list of `items`, which may have no end."""
+    if operator.length_hint(items) > most or len(taken := list(islice(items, most + 1))) > most:
+        raise ValueError(f"{what} has too many entries: the limit is {most}")
+    return taken
 
 
 def address_of(pointer: CData) -> int:

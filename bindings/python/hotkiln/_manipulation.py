@@ -122,13 +122,14 @@ def hstack(arrays: Iterable[Any], /, *, dtype: Any = None) -> Array:
 def roll(x: Any, /, shift: Shape, axis: Axes = None) -> Array:
     """Moves the elements along axes, or in flat order. Those that leave come in again."""
     with Operation(x, records=True) as op:
-        (x,), shifts = op.arrays, integers(shift)
+        (x,), shifts = op.arrays, integers(shift, "shift")
         if axis is None:
             shifts = [step * x.itemsize for step in shifts] if is_record(x.dtype) else shifts
             return op.result(
                 lib.hk_roll, x._handle, shifts, axis_list(None)[0], len(shifts), like=x
             )
-        shifts, axes = (part.tolist() for part in np.broadcast_arrays(shifts, integers(axis)))
+        pairs = np.broadcast_arrays(shifts, integers(axis, "axis"))
+        shifts, axes = (part.tolist() for part in pairs)
         numbers = axis_list([own_axis(x, number) for number in axes])
         return op.result(lib.hk_roll, x._handle, shifts, *numbers, like=x)
 

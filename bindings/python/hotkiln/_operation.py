@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 from ._array import Array, adopt, host_data, make_array, upload
 from ._device import Device, Stream
 from ._dtypes import CODES, is_record, normalise
-from ._ffi import CData, create_arrays, ffi, integer, lib
+from ._ffi import CData, create_arrays, entries, ffi, integer, lib, one_or_more
 from ._interop import Borrowed
 
 Axes: TypeAlias = "SupportsIndex | Iterable[SupportsIndex] | None"
@@ -99,9 +99,7 @@ def axis_list(axes: Axes) -> tuple[CData, int]:
     """The `axes` and `axis_count` parameters of a C function. None gives NULL: all axes."""
     if axes is None:
         return ffi.NULL, 0
-    is_sequence = isinstance(axes, Iterable) and getattr(axes, "ndim", 1) > 0
-    given: Any = axes if is_sequence else (axes,)
-    numbers = [axis_number(axis) for axis in given]
+    numbers = [axis_number(axis) for axis in entries(one_or_more(axes), "axis")]
     return ffi.new("int32_t[]", [*numbers, 0]), len(numbers)
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from ._array import Array
 from ._device import Device, DeviceLike, Stream
 from ._errors import OutOfMemoryError
-from ._ffi import T, integer
+from ._ffi import T, entries, integer
 from ._matrices import on_device
 
 Devices: TypeAlias = "Sequence[DeviceLike] | None"
 
 _MOST_ROWS_AT_ONCE = 2**31 - 1
+_MOST_DEVICES = 256
 
 
 class Placement:
@@ -27,7 +28,8 @@ class Placement:
     def __init__(self, devices: Devices = None, memory_limit: int | None = None) -> None:
         if devices is not None and (isinstance(devices, str) or not isinstance(devices, Iterable)):
             raise TypeError('devices must be a list, such as ["gpu:0", "gpu:1"]')
-        self._devices = [] if devices is None else [Device(device) for device in devices]
+        given = [] if devices is None else entries(devices, "devices", _MOST_DEVICES)
+        self._devices = [Device(device) for device in given]
         if devices is not None and not self._devices:
             raise ValueError("devices is empty: list at least one, or give None")
         self.memory_limit = 0 if memory_limit is None else integer(memory_limit, "memory_limit")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any, SupportsIndex
 
 from ._array import Array
-from ._ffi import CData, ffi, integer, lib
+from ._ffi import CData, ffi, integer, is_sequence, lib, one_or_more
 from ._operand import is_scalar, operands_of
 from ._operation import Axes, Operation, axis_list, axis_number
 
@@ -42,8 +43,8 @@ def tensordot(x1: Any, x2: Any, /, axes: SupportsIndex | Iterable[Axes] = 2) -> 
 
     `axes` is a count of the last axes of `x1` and the first of `x2`, or the axes of each.
     """
-    if isinstance(axes, Iterable) and getattr(axes, "ndim", 1) > 0:
-        lists = [axis_list(each) for each in axes]
+    if is_sequence(axes):
+        lists = [axis_list(each) for each in islice(one_or_more(axes), 3)]
         if len(lists) != 2 or lists[0][1] != lists[1][1] or ffi.NULL in (lists[0][0], lists[1][0]):
             raise ValueError("axes must be a count, or two sequences of axes that are equally long")
         (first, count), (second, _) = lists

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from ._device import Device
-from ._ffi import CData, T, check, create, encode, ffi, lib, new_struct, prepare_library
+from ._ffi import CData, T, check, create, encode, entries, ffi, lib, new_struct, prepare_library
 from ._record import Record
 
 Path: TypeAlias = "str | os.PathLike[str]"
@@ -115,4 +115,4 @@ class Settings:
 def listed(items: Iterable[T], what: str) -> list[T]:
     if isinstance(items, (str, bytes)) or not isinstance(items, Iterable):
         raise TypeError(f"{what} must be a list, not {type(items).__name__}")
-    return list(items)
+    return entries(items, what)

@@ -9,9 +9,9 @@ import numpy as np
 
 from . import _dtypes
 from ._array import Array, adopt, describe, make_array
-from ._creation import Shape, asarray, dimensions, integers, is_sequence
+from ._creation import Shape, asarray, dimensions
 from ._dtypes import CODES, DType, is_record
-from ._ffi import CData, check, create, ffi, integer, lib
+from ._ffi import CData, check, create, entries, ffi, integer, is_sequence, lib
 from ._operation import Axes, axis_list, axis_number
 from ._tracing import Traced
 
@@ -170,13 +170,17 @@ def array_split(x: Any, /, indices_or_sections: Shape, axis: SupportsIndex = 0) 
     """Views between the given positions, or so many views of nearly equal length."""
     x = as_array(x)
     extent = len(moveaxis(x, axis, 0))
-    cuts = integers(indices_or_sections)
-    if not is_sequence(indices_or_sections):
-        if cuts[0] < 1:
-            raise ValueError(f"the number of sections must be positive, not {cuts[0]}")
-        _check_view_count(cuts[0])
-        length, longer = divmod(extent, cuts[0])
-        cuts = [section * length + min(section, longer) for section in range(1, cuts[0])]
+    given: Any = indices_or_sections
+    if is_sequence(given):
+        positions = entries(given, "indices_or_sections", _MOST_VIEWS - 1)
+        cuts = [integer(position, "a position") for position in positions]
+    else:
+        count = integer(given, "the number of sections")
+        if count < 1:
+            raise ValueError(f"the number of sections must be positive, not {count}")
+        _check_view_count(count)
+        length, longer = divmod(extent, count)
+        cuts = [section * length + min(section, longer) for section in range(1, count)]
     bounds = zip([0, *cuts], [*cuts, extent], strict=True)
     return [_view(lib.hk_slice, x, axis_number(axis), start, stop, 1) for start, stop in bounds]
 
