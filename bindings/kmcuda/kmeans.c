@@ -151,14 +151,14 @@ static hk_status assign(lloyd *run, int64_t *changed) {
 
 static hk_status label_on_host(const lloyd *run, hk_kmeans_stats *stats) {
     return hk_dataset_kmeans_assign(run->session.dataset, run->session.stream, run->centers,
-                                    &run->options, (int32_t *)run->host_labels, NULL, stats);
+                                    &run->options, NULL, (int32_t *)run->host_labels, stats);
 }
 
 static hk_status find_used(const lloyd *run, kmcuda_subset *used) {
     hk_status status = HK_OK;
     hk_array *labels = NULL;
     if (run->shard) {
-        HK_TRY(hk_kmeans_shard_labels(run->shard, run->session.stream, &labels, NULL, NULL));
+        HK_TRY(hk_kmeans_shard_labels(run->shard, run->session.stream, NULL, &labels, NULL));
         HK_TRY(kmcuda_subset_of_labels(run->session.stream, labels, run->live.count, used));
     } else {
         HK_TRY(label_on_host(run, NULL));
@@ -272,7 +272,7 @@ static hk_status deliver(lloyd *run, hk_kmcuda_fit *fit) {
         kmcuda_say(session, KMCUDA_PROGRESS, "calculating the average distance...\n");
     hk_kmeans_stats *wanted = fit->wants_average_distance ? &stats : NULL;
     if (run->shard) {
-        HK_TRY(hk_kmeans_shard_labels(run->shard, session->stream, &labels, NULL, wanted));
+        HK_TRY(hk_kmeans_shard_labels(run->shard, session->stream, NULL, &labels, wanted));
         HK_TRY(kmcuda_renumber(session->stream, &run->live, &labels));
     } else {
         HK_TRY(label_on_host(run, wanted));

@@ -178,14 +178,13 @@ def kmeans_assign(
             distances = np.empty(dataset.rows, real_dtype(dataset.dtype))
             options.center_dtype = CODES[distances.dtype]
             args = dataset.handle, placement.stream._handle, held._handle, options
-            outputs = output(labels, "int32_t"), output(distances), ffi.NULL
+            outputs = output(distances), output(labels, "int32_t"), ffi.NULL
             check(lib.hk_dataset_kmeans_assign(*args, *outputs))
-        return labels, distances
+        return distances, labels
 
     with Borrowed() as borrowed:
         rows, wanted = borrowed.take(data), borrowed.take(centers)
-        labels, distances = placement.run(rows, whole, in_parts, wanted)
-    return distances, labels
+        return placement.run(rows, whole, in_parts, wanted)
 
 
 def fit_options(

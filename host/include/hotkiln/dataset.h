@@ -57,8 +57,8 @@ HK_API hk_status hk_dataset_kmeans(hk_dataset *dataset, hk_stream *stream, int64
 
 /* Each output may be NULL. */
 HK_API hk_status hk_dataset_kmeans_assign(hk_dataset *dataset, hk_stream *stream, hk_array *centers,
-                                          const hk_kmeans_options *options, int32_t *labels,
-                                          void *distances, hk_kmeans_stats *stats);
+                                          const hk_kmeans_options *options, void *distances,
+                                          int32_t *labels, hk_kmeans_stats *stats);
 
 /* One iteration in one pass, for a loop of your own: hk_kmeans_shard_assign, then hk_kmeans_update.
  * `changed` counts every row unless the dataset's last call was this one. The last three outputs

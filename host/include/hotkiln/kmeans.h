@@ -83,8 +83,8 @@ HK_API hk_status hk_kmeans(hk_stream *stream, hk_array *data, int64_t k,
 /* Labels each row with its nearest centre. `distances`, in `center_dtype`, are those of hk_knn, or
  * NaN for a row that takes no part. `options`, `distances` and `stats` may be NULL. */
 HK_API hk_status hk_kmeans_assign(hk_stream *stream, hk_array *data, hk_array *centers,
-                                  const hk_kmeans_options *options, hk_array **labels,
-                                  hk_array **distances, hk_kmeans_stats *stats);
+                                  const hk_kmeans_options *options, hk_array **distances,
+                                  hk_array **labels, hk_kmeans_stats *stats);
 
 /* The steps of a fit, for rows that are split into shards. However they are split, the centres are
  * the same bit for bit:
@@ -119,7 +119,7 @@ HK_API hk_status hk_kmeans_shard_assign(hk_kmeans_shard *shard, hk_stream *strea
 
 /* The outcome of the last assignment, as hk_kmeans_assign gives it. Each output may be NULL. */
 HK_API hk_status hk_kmeans_shard_labels(hk_kmeans_shard *shard, hk_stream *stream,
-                                        hk_array **labels, hk_array **distances,
+                                        hk_array **distances, hk_array **labels,
                                         hk_kmeans_stats *stats);
 
 /* int64, k x words x (features + 1): each cluster's weighted sum and its weight, in fixed point.

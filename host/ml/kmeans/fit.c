@@ -32,7 +32,7 @@ static hk_status conclude(hk_lloyd *loop, hk_kmeans_result *result) {
     if (result->stats.converged) shard->pruning.remaining = 0;
     HK_TRY(hk_kmeans_run(shard, loop->stream,
                          &(hk_kmeans_job){.source = result->centres, .k = loop->k}, &report));
-    HK_TRY(hk_kmeans_outcome(shard, loop->stream, &result->labels, NULL, &result->stats));
+    HK_TRY(hk_kmeans_outcome(shard, loop->stream, NULL, &result->labels, &result->stats));
 done:
     return status;
 }
@@ -67,8 +67,8 @@ done:
 }
 
 hk_status hk_kmeans_assign(hk_stream *stream, hk_array *data, hk_array *centers,
-                           const hk_kmeans_options *options, hk_array **labels,
-                           hk_array **distances, hk_kmeans_stats *stats) {
+                           const hk_kmeans_options *options, hk_array **distances,
+                           hk_array **labels, hk_kmeans_stats *stats) {
     HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_kmeans_shard *shard = NULL;
@@ -78,7 +78,7 @@ hk_status hk_kmeans_assign(hk_stream *stream, hk_array *data, hk_array *centers,
     HK_REQUIRE_ARG(centers);
     HK_TRY(hk_kmeans_shard_create(stream, data, options, &shard));
     HK_TRY(hk_kmeans_shard_assign(shard, stream, centers, NULL));
-    HK_TRY(hk_kmeans_shard_labels(shard, stream, labels, distances, stats));
+    HK_TRY(hk_kmeans_shard_labels(shard, stream, distances, labels, stats));
 done:
     hk_kmeans_shard_release(shard);
     return status;

@@ -36,8 +36,8 @@ void hk_kmeans_fill_stats(kmeans_totals totals, int64_t rows, hk_kmeans_stats *s
     stats->rows = rows;
 }
 
-hk_status hk_kmeans_outcome(hk_kmeans_shard *shard, hk_stream *stream, hk_array **labels,
-                            hk_array **distances, hk_kmeans_stats *stats) {
+hk_status hk_kmeans_outcome(hk_kmeans_shard *shard, hk_stream *stream, hk_array **distances,
+                            hk_array **labels, hk_kmeans_stats *stats) {
     hk_status status = HK_OK;
     hk_array *wide = NULL;
     kmeans_totals totals;

@@ -53,7 +53,7 @@ hk_status hk_kmeans_relocate(hk_kmeans_shard *shard, hk_stream *stream, hk_buffe
     if (!*relocated) goto done;
     HK_TRY(hk_kmeans_copy_out(stream, hk_buffer_of(farthest), HK_INT64, 1, relocated, &rows));
     HK_TRY(list_empties(stream, empties, shard->centres.k, *relocated, &clusters));
-    HK_TRY(hk_kmeans_outcome(shard, stream, &labels, NULL, NULL));
+    HK_TRY(hk_kmeans_outcome(shard, stream, NULL, &labels, NULL));
     HK_TRY(hk_put(stream, labels, rows, clusters));
     HK_TRY(hk_kmeans_launch_move(shard, stream, hk_buffer_of(labels)));
 done:

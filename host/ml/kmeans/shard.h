@@ -194,8 +194,8 @@ hk_status hk_kmeans_forget_labels(hk_kmeans_shard *shard, hk_stream *stream);
 /* outcome.c */
 
 /* As hk_kmeans_shard_labels, but `stats` is a whole one. */
-hk_status hk_kmeans_outcome(hk_kmeans_shard *shard, hk_stream *stream, hk_array **labels,
-                            hk_array **distances, hk_kmeans_stats *stats);
+hk_status hk_kmeans_outcome(hk_kmeans_shard *shard, hk_stream *stream, hk_array **distances,
+                            hk_array **labels, hk_kmeans_stats *stats);
 
 /* Waits for the totals of a measuring of all rows' distances. */
 hk_status hk_kmeans_read_totals(const hk_kmeans_shard *shard, hk_stream *stream,

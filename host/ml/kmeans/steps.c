@@ -96,8 +96,8 @@ done:
     return leave(shard, status, NULL);
 }
 
-hk_status hk_kmeans_shard_labels(hk_kmeans_shard *shard, hk_stream *stream, hk_array **labels,
-                                 hk_array **distances, hk_kmeans_stats *stats) {
+hk_status hk_kmeans_shard_labels(hk_kmeans_shard *shard, hk_stream *stream, hk_array **distances,
+                                 hk_array **labels, hk_kmeans_stats *stats) {
     if (labels) *labels = NULL;
     if (distances) *distances = NULL;
     hk_status status = enter(shard, stream);
@@ -105,7 +105,7 @@ hk_status hk_kmeans_shard_labels(hk_kmeans_shard *shard, hk_stream *stream, hk_a
     hk_kmeans_stats whole = {0};
     HK_TRY(hk_kmeans_check_stats(stats));
     HK_TRY(require_labels(shard));
-    HK_TRY(hk_kmeans_outcome(shard, stream, labels, distances, stats ? &whole : NULL));
+    HK_TRY(hk_kmeans_outcome(shard, stream, distances, labels, stats ? &whole : NULL));
     if (stats) hk_options_write(stats, stats->struct_size, &whole, sizeof whole);
 done:
     if (status != HK_OK) discard(distances);

@@ -75,7 +75,7 @@ static hk_status streamed(uint64_t *digest) {
     HK_TRY(hk_dataset_create((hk_device *[]){device, device}, 2, &options, &dataset));
     HK_TRY(hk_dataset_add(dataset, 0, &rows, NULL, NULL));
     HK_TRY(hk_dataset_kmeans_step(dataset, stream, centers, NULL, &results[0], NULL, NULL, NULL));
-    HK_TRY(hk_dataset_kmeans_assign(dataset, stream, centers, NULL, found, NULL, NULL));
+    HK_TRY(hk_dataset_kmeans_assign(dataset, stream, centers, NULL, NULL, found, NULL));
     add_to_digest(digest, found, sizeof found);
 done:
     hk_dataset_release(dataset);

@@ -219,7 +219,7 @@ static void check_shards(hk_metric metric) {
     CHECK(iterations == whole.stats.n_iter && same_centres(&whole, &split));
 
     for (int i = 0; i < SHARDS; i++) {
-        CHECK_OK(hk_kmeans_shard_labels(shards[i], stream, &part, NULL, NULL));
+        CHECK_OK(hk_kmeans_shard_labels(shards[i], stream, NULL, &part, NULL));
         download(part, HK_INT32, split.labels + ends[i],
                  (size_t)(ends[i + 1] - ends[i]) * sizeof(int32_t));
         hk_kmeans_shard_release(shards[i]);

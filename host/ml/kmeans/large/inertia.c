@@ -10,8 +10,8 @@ static hk_status add_chunk(const hk_kmeans_visit *visit, void *reply) {
     hk_kmeans_stats stats;
     kmeans_totals own, *totals = hk_message_part(reply, 0);
     if (outputs->distances) shard->center_dtype = outputs->distance_dtype;
-    HK_TRY(hk_kmeans_outcome(shard, tour->stream, outputs->labels ? &labels : NULL,
-                             outputs->distances ? &distances : NULL, &stats));
+    HK_TRY(hk_kmeans_outcome(shard, tour->stream, outputs->distances ? &distances : NULL,
+                             outputs->labels ? &labels : NULL, &stats));
     HK_TRY(hk_kmeans_read_totals(shard, tour->stream, &own));
     if (labels) HK_TRY(hk_tour_deliver(tour, labels, outputs->labels));
     if (distances) HK_TRY(hk_tour_deliver(tour, distances, outputs->distances));

@@ -60,8 +60,8 @@ done:
 }
 
 hk_status hk_dataset_kmeans_assign(hk_dataset *dataset, hk_stream *stream, hk_array *centers,
-                                   const hk_kmeans_options *options, int32_t *labels,
-                                   void *distances, hk_kmeans_stats *stats) {
+                                   const hk_kmeans_options *options, void *distances,
+                                   int32_t *labels, hk_kmeans_stats *stats) {
     HK_PROFILE_FUNCTION();
     hk_status status = HK_OK;
     hk_kmeans_leader leader = {0};
