@@ -71,6 +71,8 @@ static void *work(void *seed) {
 
 static void threads_compile_allocate_and_launch(void) {
     pthread_t threads[WORKERS];
+    enter_scratch();
+    CHECK(setenv("HOTKILN_CACHE_DIR", scratch, 1) == 0); /* with a warm one, nothing compiles */
     set_up(NULL);
     for (int i = 0; i < STREAMS; i++) streams[i] = i ? new_stream() : stream;
     tally = new_zeros(stream, HK_MEMORY_DEVICE, sizeof(int32_t));
@@ -81,6 +83,7 @@ static void threads_compile_allocate_and_launch(void) {
     hk_buffer_release(tally);
     for (int i = 0; i < STREAMS; i++) hk_stream_release(streams[i]);
     CHECK(memory_stats().pool_used == 0);
+    leave_scratch();
 }
 
 enum { NOTE_SIZE = 1 << 16, NOTES = 5 };
