@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -34,13 +35,12 @@ class Problem:
     grid: tuple[int, ...]
     block: tuple[int, ...]
 
+    def launch_and_wait(self, kernel: hk.Kernel) -> None:
+        kernel(*self.arguments, grid=self.grid, block=self.block)
+        hk.synchronize()
+
     def time(self, module: hk.Module, repeats: int) -> float:
-        kernel = module[self.kernel]
-
-        def launch_and_wait() -> None:
-            kernel(*self.arguments, grid=self.grid, block=self.block)
-            hk.synchronize()
-
+        launch_and_wait = partial(self.launch_and_wait, module[self.kernel])
         self.output.assign(hk.ones_like(self.output))
         launch_and_wait()
         require(np.array_equal(self.output.numpy(), self.expected), f"{self.kernel} is wrong")

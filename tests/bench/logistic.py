@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,6 +94,20 @@ class Problem:
             gradient[:, -1] += residuals.sum(0)
         return np.append(gradient.cpu().numpy() if self.torch else gradient, loss)
 
+    def evaluator(self) -> Callable[[], Any]:
+        """One evaluation and its wait."""
+        stream = hk.Device().current_stream._handle
+        data, labels, point = map(hk.asarray, (self.data, self.labels, self.point))
+        args = stream, data._handle, labels._handle, new_options(self.shape.classes)
+        shard = create("logistic_shard", lib.hk_logistic_shard_create, *args)
+
+        def work() -> Any:
+            sums = create("array", lib.hk_logistic_shard_evaluate, shard, stream, point._handle)
+            check(lib.hk_stream_synchronize(stream))
+            return sums
+
+        return work
+
     def pytorch_ms(self) -> float:
         functional = self.torch.nn.functional
         point = self.point.astype(self.shape.dtype)
@@ -113,24 +128,20 @@ class Problem:
         return median_ms(work, budget=0.2)
 
 
+def scaled_images(folder: Path) -> list[np.ndarray]:
+    images = fashion_mnist(folder)
+    images[::2] = [pixels / np.float32(255) for pixels in images[::2]]
+    return images
+
+
 def evaluation(problem: Problem) -> Row:
-    shape, stream = problem.shape, hk.Device().current_stream._handle
-    exact = problem.exact_sums()
-    data, labels, point = map(hk.asarray, (problem.data, problem.labels, problem.point))
-    args = stream, data._handle, labels._handle, new_options(shape.classes)
-    shard = create("logistic_shard", lib.hk_logistic_shard_create, *args)
-
-    def work() -> Any:
-        sums = create("array", lib.hk_logistic_shard_evaluate, shard, stream, point._handle)
-        check(lib.hk_stream_synchronize(stream))
-        return sums
-
+    shape, exact, work = problem.shape, problem.exact_sums(), problem.evaluator()
     found = adopt(work()).numpy()[:-1]
     error = abs(found - exact)[:-1].max() / abs(exact[:-1]).max()
     require(abs(found[-1] / exact[-1] - 1) < 1e-6, f"the loss of {shape} is wrong")
     require(error < 3e-5, f"the gradient of {shape} is wrong by {error:.1e}")
     ms = median_ms(work, repeats=30, budget=0.2)
-    size = data.size * data.dtype.itemsize
+    size = shape.rows * shape.features * np.dtype(shape.dtype).itemsize
     return Row(
         f"logistic loss and gradient, {shape}",
         "ms",
@@ -175,8 +186,7 @@ def rows(context: Context) -> Iterator[Row]:
         torch = None
     images = []
     if context.fashion_mnist and {"fashion", "fit"} & set(parts):
-        images = fashion_mnist(context.fashion_mnist)
-        images[::2] = [pixels / np.float32(255) for pixels in images[::2]]
+        images = scaled_images(context.fashion_mnist)
 
     for part in parts:
         if part in ("fashion", "fit") and not images:

@@ -27,22 +27,22 @@ BENCHMARKS = (
     "checked",
     "cpu_device",
 )
+ONLY_BY_NAME = ("counters",)
 PEERS = ("numpy", "torch", "cupy", "pycuda", "flashlib", "triton", "numba", "sklearn")
 DEBIAN_FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
-    parser.add_argument(
-        "names", nargs="*", metavar="NAME[:PART,...]", help=f"of {', '.join(BENCHMARKS)}"
-    )
+    known = *BENCHMARKS, *ONLY_BY_NAME
+    parser.add_argument("names", nargs="*", metavar="NAME[:PART,...]", help=", ".join(known))
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--json", type=Path, help="default: bench.json in the build folder")
     parser.add_argument("--fashion-mnist", type=Path, default=DEBIAN_FASHION_MNIST, metavar="DIR")
     parser.add_argument("--pycuda-knn", type=Path, metavar="FILE", help="see docs/performance.md")
     arguments = parser.parse_args()
-    for name in {name.partition(":")[0] for name in arguments.names} - set(BENCHMARKS):
-        parser.error(f"there is no benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
+    for name in {name.partition(":")[0] for name in arguments.names} - set(known):
+        parser.error(f"there is no benchmark {name!r}: choose from {', '.join(known)}")
     return arguments
 
 
