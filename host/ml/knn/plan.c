@@ -26,7 +26,7 @@ ml_problem hk_knn_direct_problem(const hk_array_info *data, int metric, hk_dtype
     /* The rows are read where they lie, so short ones stay together in whole cache lines. */
     int64_t row_bytes = data->shape[1] * (int64_t)hk_dtype_size(data->dtype);
     unsigned run_shift = 0;
-    while (row_bytes << run_shift < 512 && run_shift < 5) run_shift++;
+    while (row_bytes << run_shift < 512 && run_shift < KNN_MOST_RUN_SHIFT) run_shift++;
     bool doubles = data->dtype == HK_FLOAT64 || queries == HK_FLOAT64;
     ml_problem problem =
         hk_ml_problem(data, metric, doubles ? ML_FILTER_DOUBLE : ML_FILTER_FLOAT, run_shift);

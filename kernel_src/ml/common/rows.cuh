@@ -30,6 +30,12 @@ __device__ inline u32 row_at(const ml_order &order, u32 position) {
     return run << order.run_shift | (position & ((1u << order.run_shift) - 1));
 }
 
+// The row some whole runs later in the order than `row`. `hop` is the row at that many positions.
+__device__ inline u32 row_after(const ml_order &order, u32 row, u32 hop) {
+    const u32 sum = row + hop; // both are below 2^31
+    return min(sum, sum - (order.runs << order.run_shift));
+}
+
 // The power of two that brings `magnitude` to between 2^exponent and twice that.
 __device__ inline double scale_to(int exponent, double magnitude) {
     const int present = (__double2hiint(magnitude) >> 20) - 1023;

@@ -16,7 +16,13 @@ using Real = type_of<FILTER == ML_FILTER_DOUBLE ? 13 : 12>;
 
 constexpr int rows_per_group = KNN_DIRECT_ROWS;
 constexpr int groups = 32 / LANES;
+constexpr int rows_per_turn = groups * rows_per_group;
 constexpr int unrolled_steps = FEW_FEATURES ? FEW_FEATURES : 1;
+
+// To find a short row from its position costs half as much as to score it, so each is found from
+// the row of the turn before.
+constexpr bool hops = FEW_FEATURES > 0;
+static_assert(!hops || rows_per_turn % (1 << KNN_MOST_RUN_SHIFT) == 0, "a hop is whole runs");
 
 // One row's sums against the warp's queries.
 struct RowSums {
@@ -91,12 +97,20 @@ __global__ void __launch_bounds__(256)
         thresholds[q] = round_down<Real>(records[slot].threshold);
     }
 
-    for (u32 first = begin; first < end; first += groups * rows_per_group) {
-        const auto position = [&](int r) { return first + r * groups + group; };
+    u32 first = begin;
+    const auto position = [&](int r) { return first + r * groups + group; };
+    const u32 hop = row_at(problem.order, rows_per_turn);
+    u32 hopped[rows_per_group];
+#pragma unroll
+    for (int r = 0; r < rows_per_group; r++) hopped[r] = row_at(problem.order, position(r));
+
+    for (; first < end; first += rows_per_turn) {
         u32 rows[rows_per_group];
 #pragma unroll
-        for (int r = 0; r < rows_per_group; r++)
-            rows[r] = min(row_at(problem.order, min(position(r), end - 1)), problem.rows - 1);
+        for (int r = 0; r < rows_per_group; r++) {
+            const u32 row = hops ? hopped[r] : row_at(problem.order, min(position(r), end - 1));
+            rows[r] = min(row, problem.rows - 1);
+        }
 
         RowSums sums[rows_per_group];
 #pragma unroll unrolled_steps
@@ -119,6 +133,7 @@ __global__ void __launch_bounds__(256)
 
 #pragma unroll
         for (int r = 0; r < rows_per_group; r++) {
+            hopped[r] = row_after(problem.order, hopped[r], hop);
             sums[r].finish();
             bool needs_a_look = sums[r].is_bad;
 #pragma unroll

@@ -6,6 +6,7 @@
 enum {
     KNN_TILE_MULTIPLE = 256, /* every tile's height divides this */
     KNN_STRIP_FRAGMENTS = 8, /* whose scores the tensor filter queues together */
+    KNN_MOST_RUN_SHIFT = 5,  /* of the direct filter's order */
     KNN_DIRECT_ROWS = 4,     /* that a group of lanes takes at once in the direct filter */
     KNN_PENDING_PER_THREAD = 4,
     KNN_NO_LEADER = 0x7FFFFFFF
