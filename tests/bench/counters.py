@@ -7,17 +7,16 @@ Every launch's counters are left in counters.csv, in the build folder.
 from __future__ import annotations
 
 import contextlib
-import csv
 import functools
 import shutil
 import subprocess
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from array_operations import Case, Inputs, more_cases, table_cases
+from counter_log import BUSY, DURATION, MARK, summaries
 from harness import Context, Row, peer, require
 from learning_data import Maker
 
@@ -27,18 +26,9 @@ import kmeans
 import knn
 import logistic
 
-DURATION = "gpu__time_duration.sum"
-BUSY = {  # few enough for one pass, so that no launch is replayed
-    "tensor": "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed",
-    "issue": "sm__issue_active.avg.pct_of_peak_sustained_elapsed",
-    "L2": "lts__t_sectors.avg.pct_of_peak_sustained_elapsed",
-    "memory": "dram__bytes.sum.pct_of_peak_sustained_elapsed",
-}
-MARK = "next_row"  # the kernel whose launches part the rows
-KERNELS_SHOWN = 3
+ITERATIONS = 4  # of k-means: Nsight Compute takes far longer over a launch than the launch does
 
 Works = Iterator[tuple[str, Callable[[], object]]]
-Launch = dict[str, str]
 
 
 def searches(maker: Maker) -> Works:
@@ -50,7 +40,8 @@ def searches(maker: Maker) -> Works:
 def fits(maker: Maker) -> Works:
     for shape in (kmeans.SHAPES | kmeans.USERS_SHAPES).values():
         if maker.can_make(shape.kind):
-            yield f"k-means fit, {shape}", kmeans.Problem(shape, maker).lloyd
+            work = functools.partial(kmeans.Problem(shape, maker).lloyd, ITERATIONS)
+            yield f"{ITERATIONS} k-means iterations, {shape}", work
 
 
 def evaluations(maker: Maker) -> Works:
@@ -107,40 +98,6 @@ def launch_rows(parts: list[str], fashion_mnist: Path | None) -> None:
         hk.Device().trim_pool()
 
 
-def launches_by_row(log: Iterable[str]) -> list[list[Launch]]:
-    _units, *launches = csv.DictReader(line for line in log if line.startswith('"'))
-    found: list[list[Launch]] = []
-    for launch in launches:
-        if launch["Kernel Name"].startswith(MARK):
-            found.append([])
-        else:
-            found[-1].append(launch)
-    return found
-
-
-def reading(launch: Launch, metric: str) -> float:
-    return float(launch[metric].replace(",", ""))
-
-
-def nanoseconds(launches: list[Launch]) -> float:
-    return sum(reading(launch, DURATION) for launch in launches)
-
-
-def summary(name: str, launches: list[Launch]) -> Row:
-    """A kernel's share of the row's time on the card, then the share of each unit's peak."""
-    by_kernel = defaultdict(list)
-    for launch in launches:
-        by_kernel[launch["Kernel Name"].partition("(")[0]].append(launch)
-    total, notes = nanoseconds(launches), []
-    for kernel in sorted(by_kernel, key=lambda kernel: -nanoseconds(by_kernel[kernel])):
-        own, busy = nanoseconds(by_kernel[kernel]), []
-        for unit, metric in BUSY.items():
-            weighted = sum(reading(x, metric) * reading(x, DURATION) for x in by_kernel[kernel])
-            busy.append(f"{unit} {weighted / own:.0f}%")
-        notes.append(f"{own / total:.0%} in {kernel} ({', '.join(busy)})")
-    return Row(name, "ms in kernels", total / 1e6, note="; ".join(notes[:KERNELS_SHOWN]))
-
-
 def rows(context: Context) -> Iterator[Row]:
     parts = context.chosen("counters", [*PARTS], [])
     if not (context.on_gpu and peer("torch") and shutil.which("ncu")):
@@ -153,8 +110,8 @@ def rows(context: Context) -> Iterator[Row]:
     child = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     require(child.returncode == 0, f"ncu failed: see {log}")
     with log.open() as file:
-        for name, launches in zip(child.stdout.splitlines(), launches_by_row(file), strict=True):
-            yield summary(name, launches)
+        for name, (ms, note) in zip(child.stdout.splitlines(), summaries(file), strict=True):
+            yield Row(name, "ms in kernels", ms, note=note)
 
 
 if __name__ == "__main__":

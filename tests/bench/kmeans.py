@@ -72,9 +72,9 @@ class Problem:
         self.wait()
         self.data, self.init = hk.asarray(self.values), hk.asarray(self.start)
 
-    def lloyd(self) -> hk.KMeansFit:
+    def lloyd(self, iterations: int = ITERATIONS) -> hk.KMeansFit:
         options: dict[str, Any] = {"init": self.init, "metric": self.shape.metric, "tol": None}
-        return hk.kmeans(self.data, self.shape.k, max_iter=ITERATIONS, progress=False, **options)
+        return hk.kmeans(self.data, self.shape.k, max_iter=iterations, progress=False, **options)
 
     def wrong_counts(self, centres: np.ndarray, labelings: list[Any], checked: int) -> list[int]:
         """For each labeling, how many of the first `checked` rows have a nearer centre."""
