@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -36,9 +35,8 @@ def whole_fit(name: str, data: np.ndarray, k: int, kmcuda_ms: float | None = Non
     results = []
     milliseconds = median_ms(lambda: results.append(kmeans_cuda(data, k, seed=0)), budget=0.3)
     check_labels(name, data, *results[-1])
-    start = time.perf_counter()
-    kmeans_cuda(data, k, tolerance=1, seed=0)
-    note = f"{1e3 * (time.perf_counter() - start):.3g} ms up to the first labels"
+    first = median_ms(lambda: kmeans_cuda(data, k, tolerance=1, seed=0), budget=0.1)
+    note = f"{first:.3g} ms up to the first labels"
     row = Row(f"kmeans_cuda, {name}, k={k}", "ms", milliseconds, note=note)
     if kmcuda_ms:
         row.peers, row.target = {"kmcuda 6.2.3": kmcuda_ms}, 20
