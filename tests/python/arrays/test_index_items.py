@@ -186,6 +186,15 @@ def test_adding_a_few_times_rounds_as_numpy(dtype):
     assert_same(x, host, dtype)
 
 
+@given(st.lists(st.integers(0, 140), min_size=1, max_size=30), seeded)
+def test_runs_of_any_length_and_start_add_each_value_once(lengths, rng):
+    indices = rng.permutation(np.repeat(np.arange(len(lengths)), lengths))
+    values = rng.integers(1, 1000, len(indices)).astype(np.float32)
+    x = hk.zeros(len(lengths), "float32")
+    hk.add_at(x, indices, values)
+    np.testing.assert_array_equal(x.numpy(), np.bincount(indices, values, len(lengths)))
+
+
 def test_long_runs_of_additions_are_complete_and_accurate():
     rng = np.random.default_rng(4)
     indices = rng.permutation(np.repeat(np.arange(7), [1, 31, 32, 33, 64, 1100, 9000]))
