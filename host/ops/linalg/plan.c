@@ -109,10 +109,13 @@ static int64_t count_tiles(const hk_product *product, int64_t rows, int64_t colu
 typedef struct overheads {
     int64_t start; /* its first reads and its stores */
     int64_t split; /* writing partial sums, and reading them again */
+    /* Its registers admit one filling of the device at a time, and a part of one takes as long. */
+    bool runs_in_waves;
 } overheads;
 
-static const overheads FMA_OVERHEADS = {16, 48};
-static const overheads TENSOR_OVERHEADS = {256, 1024};
+static const overheads FMA_OVERHEADS = {16, 48, false};
+static const overheads LARGEST_FMA_OVERHEADS = {16, 96, true};
+static const overheads TENSOR_OVERHEADS = {256, 1024, false};
 
 typedef struct tiling {
     int64_t tiles, splits;
@@ -125,11 +128,13 @@ static tiling try_tile(const hk_device_properties *device, const hk_product *pro
                        int64_t columns, int64_t threads, int speed, overheads costs) {
     const int64_t tiles = count_tiles(product, rows, columns);
     const int64_t filling = (int64_t)device->multiprocessors * (LINALG_THREADS / threads);
+    const int64_t together = costs.runs_in_waves ? filling : device->multiprocessors;
+    const int64_t latency = (costs.runs_in_waves ? device->multiprocessors : filling) / 2;
     tiling best = {0};
     for (int64_t sets = 0; sets <= 4; sets++) {
         const int64_t splits =
             hk_max(1, hk_min(sets * filling / tiles, product->depth / costs.split));
-        const int64_t blocks = hk_round_up(tiles * splits, device->multiprocessors) + filling / 2;
+        const int64_t blocks = hk_round_up(tiles * splits, together) + latency;
         const int64_t depth =
             hk_ceil_div(product->depth, splits) + costs.start + (splits > 1 ? costs.split : 0);
         const double time = (double)blocks * (double)(rows * columns) * (double)depth / speed;
@@ -190,9 +195,10 @@ static void plan_tiled(const hk_device_properties *device, const hk_product *pro
     for (const fma_tile *tile = FMA_TILES; tile < FMA_TILES + HK_COUNT(FMA_TILES); tile++) {
         if (weight > tile->largest_sum || (tile->is_in_runs && !has_runs)) continue;
         const int64_t threads = (int64_t)tile->down * tile->across;
-        const tiling tried = try_tile(device, product, (int64_t)tile->down * tile->each_down,
-                                      (int64_t)tile->across * tile->each_across, threads,
-                                      tile->speed, FMA_OVERHEADS);
+        const overheads costs = tile == FMA_TILES ? LARGEST_FMA_OVERHEADS : FMA_OVERHEADS;
+        const tiling tried =
+            try_tile(device, product, (int64_t)tile->down * tile->each_down,
+                     (int64_t)tile->across * tile->each_across, threads, tile->speed, costs);
         if (least_time > 0 && tried.time >= least_time) continue;
         least_time = tried.time;
         const uint8_t depth = sum_size == 16 ? tile->depth / 2 : tile->depth;
