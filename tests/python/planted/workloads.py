@@ -51,8 +51,8 @@ def distances(queries, data, metric):
     return 1 - queries @ data.T / norms
 
 
-def search(data, queries, k, metric="l2"):
-    _, indices = hk.knn(data, queries, k, metric=metric)
+def search(data, queries, k, metric="l2", **options):
+    _, indices = hk.knn(data, queries, k, metric=metric, **options)
     table = distances(data if queries is None else queries, data, metric)
     if queries is None:
         np.fill_diagonal(table, np.inf)
@@ -79,6 +79,11 @@ def knn_tight_clusters():
 def knn_equal_rows():
     """They fill the list of the direct filter."""
     search(np.ones((17011, 2), "f4"), np.ones((1, 2), "f4"), 64)
+
+
+def knn_streamed():
+    """The neighbours from each batch of rows are merged."""
+    search(points(30011, 19), points(11, 19, seed=1), 5, memory_limit=2 << 20)
 
 
 def cluster(data, k, metric="l2", max_iter=3, **options):
@@ -173,6 +178,7 @@ WORKLOADS = {
     "knn_manhattan": _searches((701, 21, 19, 5, "float32", "l1"), (301, 3, 45, 5, "uint8", "l1")),
     "knn_tight_clusters": knn_tight_clusters,
     "knn_equal_rows": knn_equal_rows,
+    "knn_streamed": knn_streamed,
     "kmeans_tensor": kmeans_tensor,
     "kmeans_long_rows": kmeans_long_rows,
     "kmeans_direct": kmeans_direct,
