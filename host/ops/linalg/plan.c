@@ -24,6 +24,18 @@ enum {
     EASY_SHARED = 24 << 10 /* leaves room for several blocks on any multiprocessor */
 };
 
+/* What a block takes as long as multiplying this much depth. */
+typedef struct overheads {
+    int64_t start; /* its first reads and its stores */
+    int64_t split; /* writing partial sums, and reading them again */
+    /* Its registers admit one filling of the device at a time, and a part of one takes as long. */
+    bool runs_in_waves;
+} overheads;
+
+static const overheads FMA_OVERHEADS = {16, 48, false};
+static const overheads LARGEST_FMA_OVERHEADS = {16, 96, true};
+static const overheads TENSOR_OVERHEADS = {256, 1024, false};
+
 typedef struct tensor_tile {
     hk_tile_shape shape;
     uint8_t speed; /* on a full tile, relative to the others' */
@@ -44,15 +56,16 @@ typedef struct fma_tile {
     uint8_t largest_sum; /* in bytes */
     uint8_t speed;       /* on a full tile, relative to the others' */
     bool is_in_runs;
+    const overheads *costs;
 } fma_tile;
 
 static const fma_tile FMA_TILES[] = {
-    {8, 16, 16, 8, 16, 4, 11, true},  /* 128 x 128 */
-    {16, 16, 8, 8, 8, 8, 10, false},  /* the same, by twice the threads */
-    {16, 16, 4, 4, 16, 16, 7, false}, /* 64 x 64 */
-    {8, 8, 4, 4, 16, 16, 6, false},   /* 32 x 32 */
-    {16, 4, 4, 4, 16, 16, 5, false},  /* 64 x 16 */
-    {8, 8, 2, 2, 16, 16, 3, false},   /* 16 x 16 */
+    {8, 16, 16, 8, 16, 4, 11, true, &LARGEST_FMA_OVERHEADS}, /* 128 x 128 */
+    {16, 16, 8, 8, 8, 8, 10, false, &FMA_OVERHEADS},         /* the same, by twice the threads */
+    {16, 16, 4, 4, 16, 16, 7, false, &FMA_OVERHEADS},        /* 64 x 64 */
+    {8, 8, 4, 4, 16, 16, 6, false, &FMA_OVERHEADS},          /* 32 x 32 */
+    {16, 4, 4, 4, 16, 16, 5, false, &FMA_OVERHEADS},         /* 64 x 16 */
+    {8, 8, 2, 2, 16, 16, 3, false, &FMA_OVERHEADS},          /* 16 x 16 */
 };
 
 int64_t hk_sum_size(hk_dtype dtype) { return hk_max(4, (int64_t)hk_dtype_size(dtype)); }
@@ -104,18 +117,6 @@ static int64_t count_tiles(const hk_product *product, int64_t rows, int64_t colu
     return product->batch.count * hk_ceil_div(product->rows, rows) *
            hk_ceil_div(product->columns, columns);
 }
-
-/* What a block takes as long as multiplying this much depth. */
-typedef struct overheads {
-    int64_t start; /* its first reads and its stores */
-    int64_t split; /* writing partial sums, and reading them again */
-    /* Its registers admit one filling of the device at a time, and a part of one takes as long. */
-    bool runs_in_waves;
-} overheads;
-
-static const overheads FMA_OVERHEADS = {16, 48, false};
-static const overheads LARGEST_FMA_OVERHEADS = {16, 96, true};
-static const overheads TENSOR_OVERHEADS = {256, 1024, false};
 
 typedef struct tiling {
     int64_t tiles, splits;
@@ -195,10 +196,9 @@ static void plan_tiled(const hk_device_properties *device, const hk_product *pro
     for (const fma_tile *tile = FMA_TILES; tile < FMA_TILES + HK_COUNT(FMA_TILES); tile++) {
         if (weight > tile->largest_sum || (tile->is_in_runs && !has_runs)) continue;
         const int64_t threads = (int64_t)tile->down * tile->across;
-        const overheads costs = tile == FMA_TILES ? LARGEST_FMA_OVERHEADS : FMA_OVERHEADS;
         const tiling tried =
             try_tile(device, product, (int64_t)tile->down * tile->each_down,
-                     (int64_t)tile->across * tile->each_across, threads, tile->speed, costs);
+                     (int64_t)tile->across * tile->each_across, threads, tile->speed, *tile->costs);
         if (least_time > 0 && tried.time >= least_time) continue;
         least_time = tried.time;
         const uint8_t depth = sum_size == 16 ? tile->depth / 2 : tile->depth;
